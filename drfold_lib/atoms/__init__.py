@@ -1,0 +1,1 @@
+"""All-atom rebuild and OpenMM minimisation."""

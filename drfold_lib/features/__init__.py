@@ -1,0 +1,1 @@
+"""Inputs of the networks: secondary structure and templates."""

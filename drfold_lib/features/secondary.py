@@ -1,0 +1,76 @@
+"""Secondary structure from ViennaRNA: the four pair channels of the networks."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+import RNA
+from jaxtyping import Int
+
+from drfold_lib.features.pair_channels import PairChannels
+
+#: Chains are folded as one strand. This linker cannot pair, and the hairpin that it closes costs
+#: about as much as starting a duplex.
+_LINKER = "NNNN"
+_MIN_PROBABILITY = 0.02
+
+
+@cache
+def _parameter_sets() -> list[tuple[Any, Any]]:
+    """Turner 2004 and Andronescu 2007, copied out of ViennaRNA's process-wide tables."""
+    sets = []
+    for load in (RNA.params_load_RNA_Andronescu2007, RNA.params_load_RNA_Turner2004):
+        load()
+        sets.append((RNA.param(RNA.md()), RNA.exp_param(RNA.md())))
+    return sets[::-1]
+
+
+def predict_pairs(
+    chains: tuple[str, ...], known: Int[np.ndarray, " res"] | None = None
+) -> PairChannels:
+    """Fold `chains`, keeping the residues of `known` pairs (partner or -1) from other partners."""
+    strand = _LINKER.join(chains)
+    real = np.flatnonzero(np.array(list(("-" * len(_LINKER)).join(chains))) != "-")
+    maps = []
+    for index, (energies, weights) in enumerate(_parameter_sets()):
+        compound = RNA.fold_compound(strand, RNA.md(), RNA.OPTION_MFE | RNA.OPTION_PF)
+        compound.params_subst(energies)
+        compound.exp_params_subst(weights)
+        if known is not None:
+            _constrain(compound, real, known)
+        brackets, energy = compound.mfe()
+        compound.exp_params_rescale(energy)
+        compound.pf()
+        probability = np.zeros((len(strand), len(strand)), dtype=np.float32)
+        for pair in compound.plist_from_probs(_MIN_PROBABILITY):
+            probability[pair.i - 1, pair.j - 1] = pair.p
+        if index == 1 and probability.any():
+            brackets, _ = compound.MEA()
+        partner = np.array(RNA.ptable(brackets)[1:]) - 1
+        maps += [np.triu(partner[:, None] == np.arange(len(strand))), probability]
+    dense = np.stack(maps, axis=-1)[np.ix_(real, real)]
+    i, j = np.nonzero(dense.any(-1))
+    return PairChannels(np.stack([i, j], axis=-1), dense[i, j].astype(np.float32))
+
+
+def _constrain(
+    compound: Any, real: Int[np.ndarray, " res"], known: Int[np.ndarray, " res"]
+) -> None:
+    """Enforce the known pairs that nest; the rest, pseudoknots among them, are kept free."""
+    closing: list[int] = []
+    sequence = compound.sequence
+    for i in np.flatnonzero(known > np.arange(len(known))):
+        first, second = int(real[i]), int(real[known[i]])
+        while closing and closing[-1] < first:
+            closing.pop()
+        pairable = sequence[first] + sequence[second] in ("AU", "UA", "CG", "GC", "GU", "UG")
+        if pairable and second - first > RNA.TURN and (not closing or second < closing[-1]):
+            closing.append(second)
+            compound.hc_add_bp(
+                first + 1,
+                second + 1,
+                RNA.CONSTRAINT_CONTEXT_ALL_LOOPS | RNA.CONSTRAINT_CONTEXT_ENFORCE,
+            )
+        else:
+            compound.hc_add_up(first + 1)
+            compound.hc_add_up(second + 1)

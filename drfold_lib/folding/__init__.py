@@ -1,0 +1,1 @@
+"""Restraints, energy terms and L-BFGS."""

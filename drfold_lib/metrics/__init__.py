@@ -1,0 +1,1 @@
+"""Scores of a model, alone and against a native."""

@@ -1,0 +1,1 @@
+"""Blocks, heads, presets and weights."""

@@ -1,0 +1,72 @@
+"""From input features, and from the last cycle, to the two representations (Fig. 1B)."""
+
+import torch
+from jaxtyping import Float
+from torch import Tensor, nn
+from torch.nn import functional
+
+from drfold_lib.features.inputs import OFFSET_BINS, PAIR_CHANNELS, PATH_BINS
+from drfold_lib.networks.layers import normalise, zero_linear
+from drfold_lib.structure.nucleotides import LETTERS
+
+_CONTEXT = 7
+_RECYCLED_EDGES = torch.arange(4.0, 42.0, 2.0)
+
+
+def _table(rows: int, channels: int) -> nn.Embedding:
+    table = nn.Embedding(rows, channels)
+    nn.init.normal_(table.weight, std=0.3)
+    return table
+
+
+class Embedding(nn.Module):
+    """Unlike the paper's, it sees neighbouring letters and paths through pairs, and no absolute
+    position, which would not carry over to lengths beyond the crops."""
+
+    def __init__(self, channels: int, pair_channels: int) -> None:
+        super().__init__()
+        self.context = nn.Conv1d(len(LETTERS) + 4, channels, _CONTEXT, padding=_CONTEXT // 2)
+        self.sides = nn.Linear(channels, 2 * pair_channels)
+        self.channels = nn.Linear(PAIR_CHANNELS, pair_channels, bias=False)
+        self.letter_pairs = _table(len(LETTERS) ** 2, pair_channels)
+        self.offset = _table(OFFSET_BINS, pair_channels)
+        self.path = _table(PATH_BINS, pair_channels)
+
+    def forward(
+        self, inputs: dict[str, Tensor]
+    ) -> tuple[Float[Tensor, "batch res channel"], Float[Tensor, "batch res res pair_channel"]]:
+        letters = inputs["letters"]
+        one_hot = [functional.one_hot(letters, len(LETTERS)), functional.one_hot(inputs["ends"], 4)]
+        residues = torch.cat(one_hot, dim=-1) * inputs["mask"][..., None]
+        single = functional.relu(self.context(residues.mT).mT)
+        rows, columns = self.sides(single).chunk(2, dim=-1)
+        tables = (
+            self.letter_pairs(letters[:, :, None] * len(LETTERS) + letters[:, None])
+            + self.offset(inputs["offset"])
+            + self.path(inputs["path"])
+        )
+        pair = self.channels(inputs["channels"]) + rows[:, :, None] + columns[:, None]
+        return single, pair + tables.to(pair.dtype)
+
+
+class Recycling(nn.Module):
+    """Updates from the last cycle's representations and, if it made any, its N-N distances."""
+
+    def __init__(self, channels: int, pair_channels: int, embedded_channels: int) -> None:
+        super().__init__()
+        self.single = zero_linear(channels, channels)
+        self.pair = zero_linear(pair_channels, embedded_channels)
+        self.distance = _table(len(_RECYCLED_EDGES) + 1, embedded_channels)
+
+    def forward(
+        self,
+        single: Float[Tensor, "batch res channel"],
+        pair: Float[Tensor, "batch res res pair_channel"],
+        nitrogens: Float[Tensor, "batch res 3"] | None,
+    ) -> tuple[Float[Tensor, "batch res channel"], Float[Tensor, "batch res res embedded"]]:
+        update = self.pair(pair)
+        if nitrogens is not None:
+            distance = (nitrogens[:, :, None] - nitrogens[:, None]).norm(dim=-1)
+            bins = torch.bucketize(distance, _RECYCLED_EDGES.to(distance))
+            update = update + self.distance(bins).to(update.dtype)
+        return self.single(normalise(single)), update

@@ -1,0 +1,112 @@
+"""The whole network (Fig. 1A): one trunk under an end-to-end head, a geometry head or both."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from jaxtyping import Float
+from torch import Tensor, nn
+
+from drfold_lib.features.inputs import PAIRWISE
+from drfold_lib.networks.embedding import Embedding, Recycling
+from drfold_lib.networks.heads import BinnedHead, Layout, LayoutHead
+from drfold_lib.networks.layers import normalise, run_block
+from drfold_lib.networks.placement import place
+from drfold_lib.networks.presets import Preset
+from drfold_lib.networks.pyramid import Pyramid
+from drfold_lib.networks.rigid import Rigid
+from drfold_lib.networks.structure_module import StructureModule
+from drfold_lib.networks.transformer import TransformerBlock
+from drfold_lib.structure.frames import N
+from drfold_lib.structure.geometry import BIN_COUNTS
+
+#: The N-N bins of the end-to-end loss (eq. 3), in Å. A geometry head's own N-N term replaces it.
+E2E_EDGES = np.linspace(2, 40, 37)
+#: Inputs are padded to a multiple of this, so that a pyramid of up to three levels halves evenly.
+SIDE_MULTIPLE = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Output:
+    single: Float[Tensor, "batch res channel"]
+    #: Normalised, for `Network.binned` to read.
+    pair: Float[Tensor, "batch res res pair_channel"]
+    layout: Layout
+    #: Frames after each iteration of the structure module; empty if it did not run.
+    trajectory: list[Rigid]
+
+
+class Network(nn.Module):
+    def __init__(self, preset: Preset) -> None:
+        super().__init__()
+        self.preset = preset
+        single, pair = preset.single_channels, preset.pair_channels
+        embedded = preset.levels[0].channels if preset.levels else pair
+        self.embedding = Embedding(single, embedded)
+        self.recycling = Recycling(single, pair, embedded) if preset.recycles else None
+        self.pyramid = Pyramid(preset.levels) if preset.levels else None
+        self.blocks = nn.ModuleList(
+            TransformerBlock(single, pair) for _ in range(preset.transformer_blocks)
+        )
+        self.layout = LayoutHead(pair)
+        self.binned = BinnedHead(
+            pair, BIN_COUNTS if preset.geometry else {"e2e": len(E2E_EDGES) + 1}
+        )
+        self.structure = StructureModule(preset) if preset.end_to_end else None
+
+    def forward(
+        self,
+        inputs: dict[str, Tensor],
+        recycles: int | None = None,
+        with_frames: bool = True,
+        recompute: bool = False,
+    ) -> Output:
+        """Gradients flow through the last cycle alone. `recompute` is gradient checkpointing."""
+        previous = None
+        for _ in range(self.preset.recycles if recycles is None else recycles):
+            with torch.no_grad():
+                previous = self._cycle(inputs, previous, with_frames=True, recompute=False)
+            # Weights cast while gradients were off would otherwise be reused without any.
+            torch.clear_autocast_cache()
+        return self._cycle(inputs, previous, with_frames, recompute)
+
+    def _cycle(
+        self, inputs: dict[str, Tensor], previous: Output | None, with_frames: bool, recompute: bool
+    ) -> Output:
+        mask = inputs["mask"]
+        single, pair = self.embedding(inputs)
+        if previous is not None and self.recycling is not None:
+            nitrogens = (
+                previous.trajectory[-1].beads[:, :, N].float() if previous.trajectory else None
+            )
+            single_update, pair_update = self.recycling(previous.single, previous.pair, nitrogens)
+            single, pair = single + single_update, pair + pair_update
+        if self.pyramid is not None:
+            pair_mask = (mask[:, :, None] * mask[:, None])[..., None].to(pair.dtype)
+            pair = self.pyramid(pair, pair_mask, recompute)
+        for block in self.blocks:
+            single, pair = run_block(block, recompute, single, pair, mask)
+        pair = normalise(pair)
+        layout = self.layout(pair, mask)
+        trajectory = []
+        if with_frames and self.structure is not None:
+            with torch.autocast(mask.device.type, enabled=False):
+                start = (
+                    place(layout, mask) if self.preset.start_from_pairs else Rigid.identity(mask)
+                )
+                trajectory = self.structure(single.float(), pair.float(), mask, start)
+        return Output(single, pair, layout, trajectory)
+
+
+def stack_padded(samples: list[dict[str, np.ndarray]], shifts: list[int]) -> dict[str, Tensor]:
+    """Batch samples, each starting `shift` places in. Each shift tiles the pyramid another way."""
+    lengths = [len(sample["mask"]) for sample in samples]
+    side = -(-max(map(sum, zip(lengths, shifts, strict=True))) // SIDE_MULTIPLE) * SIDE_MULTIPLE
+    batch = {}
+    for name, first in samples[0].items():
+        axes = 2 if name in PAIRWISE else 1
+        padded = np.zeros((len(samples), *[side] * axes, *first.shape[axes:]), dtype=first.dtype)
+        for row, sample, length, shift in zip(padded, samples, lengths, shifts, strict=True):
+            row[(slice(shift, shift + length),) * axes] = sample[name]
+        batch[name] = torch.from_numpy(padded)
+    return batch

@@ -1,0 +1,81 @@
+"""A U-shaped stack of convolutional pair blocks, the compact stand-in for the transformer.
+
+Helices make a pair map smooth over a few residues, so most of the depth works on a half or a
+quarter of the side, where a triangle product costs an eighth or a sixty-fourth.
+"""
+
+import torch
+from jaxtyping import Float
+from torch import Tensor, nn
+from torch.nn import functional
+
+from drfold_lib.networks.layers import (
+    Transition,
+    TriangleProduct,
+    normalise,
+    run_block,
+    zero_linear,
+)
+from drfold_lib.networks.presets import Level
+
+
+class PairBlock(nn.Module):
+    """A 3 x 3 convolution beside a triangle product, then a transition."""
+
+    def __init__(self, level: Level, index: int) -> None:
+        super().__init__()
+        self.convolution = nn.Conv2d(level.channels, level.channels, 3, padding=1, bias=False)
+        self.mix = zero_linear(level.channels, level.channels)
+        self.triangle = TriangleProduct(level.channels, level.triangle_channels, index % 2 == 0)
+        self.transition = Transition(level.channels)
+
+    def forward(
+        self, pair: Float[Tensor, "batch res res channel"], mask: Float[Tensor, "batch res res 1"]
+    ) -> Float[Tensor, "batch res res channel"]:
+        normalised = normalise(pair) * mask
+        local = self.convolution(normalised.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
+        pair = pair + self.mix(functional.relu(local)) + self.triangle(normalised)
+        return pair + self.transition(pair)
+
+
+class Pyramid(nn.Module):
+    """The first of `levels`, with the others nested inside it. The side must halve evenly.
+
+    What the coarser levels found joins the last blocks and also bypasses them, so the output has
+    twice the level's channels, except at the coarsest.
+    """
+
+    def __init__(self, levels: tuple[Level, ...]) -> None:
+        super().__init__()
+        level, *coarser = levels
+        count = level.blocks_down + level.blocks_up
+        self.blocks = nn.ModuleList(PairBlock(level, index) for index in range(count))
+        self.turn = level.blocks_down
+        self.inner = Pyramid(tuple(coarser)) if coarser else None
+        self.outputs: int = level.channels * (2 if coarser else 1)
+        if self.inner is not None:
+            self.down = nn.Linear(4 * level.channels, coarser[0].channels)
+            self.up = nn.Linear(self.inner.outputs, 4 * self.outputs, bias=False)
+
+    def forward(
+        self,
+        pair: Float[Tensor, "batch res res channel"],
+        mask: Float[Tensor, "batch res res 1"],
+        recompute: bool,
+    ) -> Float[Tensor, "batch res res output"]:
+        for block in self.blocks[: self.turn]:
+            pair = run_block(block, recompute, pair, mask)
+        if self.inner is None:
+            return pair
+        batch, side, _, channels = pair.shape
+        tiles = (normalise(pair) * mask).view(batch, side // 2, 2, side // 2, 2, channels)
+        coarse = self.down(tiles.transpose(2, 3).flatten(3))
+        coarse = self.inner(coarse, mask[:, ::2, ::2].contiguous(), recompute)
+        joining, bypassing = (
+            tiles.transpose(2, 3).reshape(pair.shape)
+            for tiles in self.up(normalise(coarse)).unflatten(-1, (2, 2, 2, channels)).unbind(3)
+        )
+        pair = pair + joining
+        for block in self.blocks[self.turn :]:
+            pair = run_block(block, recompute, pair, mask)
+        return torch.cat([pair, bypassing], dim=-1)

@@ -1,0 +1,1 @@
+"""Settings, stages and the result folder."""

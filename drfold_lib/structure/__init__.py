@@ -1,0 +1,1 @@
+"""Nucleotides, frames, and PDB and mmCIF files."""

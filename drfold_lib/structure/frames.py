@@ -1,0 +1,50 @@
+"""Rigid frames on the three beads of a nucleotide: P, C4' and the glycosidic N."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from jaxtyping import Float
+
+P, C4, N = range(3)
+#: The beads of an A-form nucleotide about their centroid, in Å: P-C4' 3.88, C4'-N 3.37, P-N 5.38.
+IDEAL_BEADS: Float[np.ndarray, "3 3"] = np.array(
+    [[-2.705, 1.118, 0.0], [1.175, 1.118, 0.0], [1.530, -2.236, 0.0]]
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Frames:
+    """Rotations and translations that take local coordinates to global ones."""
+
+    rotation: Float[np.ndarray, "*frame 3 3"]
+    translation: Float[np.ndarray, "*frame 3"]
+
+    @classmethod
+    def fit(
+        cls, local: Float[np.ndarray, "*frame point 3"], placed: Float[np.ndarray, "*frame point 3"]
+    ) -> Self:
+        """The least-squares fit of `local` onto `placed`, by SVD (Kabsch 1976)."""
+        local_centre, centre = local.mean(-2, keepdims=True), placed.mean(-2, keepdims=True)
+        left, _, right = np.linalg.svd((placed - centre).swapaxes(-1, -2) @ (local - local_centre))
+        left[..., 2] *= np.sign(np.linalg.det(left @ right))[..., None]
+        rotation = left @ right
+        return cls(rotation, (centre - local_centre @ rotation.swapaxes(-1, -2))[..., 0, :])
+
+    @classmethod
+    def from_beads(cls, beads: Float[np.ndarray, "*frame 3 3"]) -> Self:
+        """The paper's frames: symmetric orthogonalisation, which favours no bead."""
+        return cls.fit(IDEAL_BEADS, beads)
+
+    def apply(
+        self, points: Float[np.ndarray, "*frame point 3"]
+    ) -> Float[np.ndarray, "*frame point 3"]:
+        return points @ self.rotation.swapaxes(-1, -2) + self.translation[..., None, :]
+
+    def invert(self) -> Self:
+        inverse = self.rotation.swapaxes(-1, -2)
+        return type(self)(inverse, -(inverse @ self.translation[..., None])[..., 0])
+
+    @property
+    def beads(self) -> Float[np.ndarray, "*frame 3 3"]:
+        return self.apply(IDEAL_BEADS)

@@ -1,0 +1,44 @@
+"""Canonical base pairs, read from coordinates even when the bases are missing."""
+
+import numpy as np
+from jaxtyping import Int
+from scipy.spatial import KDTree
+
+from drfold_lib.structure.model import Structure
+from drfold_lib.structure.nucleotides import CAN_PAIR, encode
+
+#: N-N, C4'-C4' and C4'-N distances in Å across a canonical pair: mean and spread in the wwPDB.
+_ACROSS = np.array([8.9, 15.1, 12.05, 12.05])
+_SPREAD = np.array([0.25, 0.35, 0.35, 0.35])
+_MAX_DEVIATION = 2.0
+#: Purine N1 to pyrimidine N3 is 2.9 Å in a Watson-Crick pair and 3.7 Å in a wobble.
+_MAX_EDGE = 4.0
+
+
+def canonical_partners(structure: Structure) -> Int[np.ndarray, " res"]:
+    """Each residue's Watson-Crick or wobble partner, or -1."""
+    letters = encode(structure.sequence)
+    _, sugar, nitrogen = structure.beads.transpose(1, 0, 2)
+    placed = np.flatnonzero(np.isfinite(sugar + nitrogen).all(-1))
+    i, j = placed[KDTree(nitrogen[placed]).query_pairs(10.0, output_type="ndarray").T]
+    spans = [nitrogen[i] - nitrogen[j], sugar[i] - sugar[j]]
+    spans += [sugar[i] - nitrogen[j], nitrogen[i] - sugar[j]]
+    deviation = np.sqrt((((np.linalg.norm(spans, axis=-1).T - _ACROSS) / _SPREAD) ** 2).mean(-1))
+    purine = np.isin(list(structure.sequence), ["A", "G"])
+    edge = np.where(purine[:, None], structure.atom("N1"), structure.atom("N3"))
+    apart = np.linalg.norm(edge[i] - edge[j], axis=-1) > _MAX_EDGE
+    possible = CAN_PAIR[letters[i], letters[j]] & (deviation < _MAX_DEVIATION) & ~apart
+    possible &= (np.abs(i - j) > 2) | (structure.chain_index[i] != structure.chain_index[j])
+    order = np.flatnonzero(possible)[np.argsort(deviation[possible], kind="stable")]
+    return greedy_partners(len(structure), i[order], j[order])
+
+
+def greedy_partners(
+    length: int, first: Int[np.ndarray, " pair"], second: Int[np.ndarray, " pair"]
+) -> Int[np.ndarray, " res"]:
+    """Accept candidate pairs in the order given, each residue once. -1 is unpaired."""
+    partners = np.full(length, -1)
+    for i, j in zip(first, second, strict=True):
+        if partners[i] < 0 and partners[j] < 0:
+            partners[i], partners[j] = j, i
+    return partners

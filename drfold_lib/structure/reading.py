@@ -1,0 +1,178 @@
+"""RNA out of PDB and mmCIF files, as archives and other programs write them."""
+
+import contextlib
+import datetime
+import gzip
+from dataclasses import dataclass
+from pathlib import Path
+
+import gemmi
+import numpy as np
+
+from drfold_lib.errors import InputError
+from drfold_lib.structure.model import Structure
+from drfold_lib.structure.nucleotides import ATOM_INDEX, ATOM_MASK, ATOM_NAMES, encode
+
+SUFFIXES = tuple(
+    kind + zipped for kind in (".pdb", ".ent", ".cif", ".mmcif") for zipped in ("", ".gz")
+)
+#: Residue names of the archive, of AMBER (with its terminal forms) and of CHARMM.
+_STANDARD = {
+    name: letter
+    for letter, long in zip("ACGUN", ("ADE", "CYT", "GUA", "URA", "N"), strict=True)
+    for name in (long, *(f"{r}{letter}{end}" for r in ("", "R") for end in ("", "5", "3")))
+} | {"URI": "U"}
+_OLD_ATOM_NAMES = {"O1P": "OP1", "O2P": "OP2"}
+#: Pseudouridine hangs from C5, so its ring lies on uridine's turned over about N3-C6.
+_PSEUDOURIDINE = {"C5": "N1", "N1": "C5", "C4": "C2", "C2": "C4", "O4": "O2", "O2": "O4"}
+#: Longest O3'-P distance in Å that makes a hetero residue part of the chain, not a ligand.
+_MAX_LINK = 2.5
+
+_Atoms = dict[str, gemmi.Position]
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A structure file's RNA and the date on which it was first released, if it says."""
+
+    structure: Structure
+    release_date: datetime.date | None
+
+
+def structure_files(folder: Path) -> list[Path]:
+    """Every PDB or mmCIF file in or below `folder`, sorted."""
+    if not folder.is_dir():
+        raise InputError(f"{folder}: no such folder; give a folder of PDB or mmCIF files")
+    return sorted(p for p in folder.rglob("*") if p.name.lower().endswith(SUFFIXES) and p.is_file())
+
+
+def read_structure(path: Path) -> Structure:
+    """The RNA of the file's first model. Modified residues become their parents."""
+    return read_models(path, limit=1)[0]
+
+
+def read_models(path: Path, limit: int | None = None) -> list[Structure]:
+    """The RNA of each model in the file, such as an NMR ensemble."""
+    parsed = _parse(path, gemmi.cif.Document())
+    return [_extract(path, parsed, index) for index in range(len(parsed))[:limit]]
+
+
+def read_entry(path: Path) -> Entry:
+    """The first model with its release date."""
+    document = gemmi.cif.Document()
+    parsed = _parse(path, document)
+    return Entry(_extract(path, parsed, 0), _release_date(path, document))
+
+
+def _parse(path: Path, document: gemmi.cif.Document) -> gemmi.Structure:
+    try:
+        parsed = gemmi.read_structure(str(path), format=gemmi.CoorFormat.Detect, save_doc=document)
+    except (OSError, RuntimeError, ValueError, IndexError) as error:
+        reason = " ".join(str(error).split())
+        raise InputError(f"{path}: not a readable PDB or mmCIF file ({reason})") from error
+    if len(parsed) == 0:
+        raise InputError(f"{path}: holds no atoms; give a PDB or mmCIF file with coordinates")
+    parsed.remove_alternative_conformations()
+    return parsed
+
+
+def _release_date(path: Path, document: gemmi.cif.Document) -> datetime.date | None:
+    """The earliest revision. The date in a PDB file's HEADER is the deposition, which is earlier."""
+    if len(document):
+        tags = ("_pdbx_audit_revision_history.revision_date", "_database_PDB_rev.date")
+        texts = [text for tag in tags for text in document[0].find_values(tag)]
+        layout = "%Y-%m-%d"
+    else:
+        with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as lines:
+            texts = [line[13:22].decode("latin-1") for line in lines if line[:10] == b"REVDAT   1"]
+        layout = "%d-%b-%y"
+    dates = []
+    for text in texts:
+        with contextlib.suppress(ValueError):
+            dates.append(datetime.datetime.strptime(text.strip("'\""), layout).date())
+    return min(dates, default=None)
+
+
+def _extract(path: Path, parsed: gemmi.Structure, model: int) -> Structure:
+    parents = {modified.res_id.name: modified.parent_comp_id for modified in parsed.mod_residues}
+    kept = [
+        (chain.name, residue.seqid, letter, atoms)
+        for chain in parsed[model]
+        for residue, letter, atoms in _nucleotides(chain, parents)
+    ]
+    if not kept:
+        raise InputError(f"{path}: holds no RNA residues; give a structure with an RNA chain")
+    sequence = "".join(letter for _, _, letter, _ in kept)
+    coordinates = np.full((len(kept), len(ATOM_NAMES), 3), np.nan)
+    for row, (_, _, _, atoms) in zip(coordinates, kept, strict=True):
+        for name, position in atoms.items():
+            if name in ATOM_INDEX:
+                row[ATOM_INDEX[name]] = position.tolist()
+    allowed = ATOM_MASK[encode(sequence)]
+    allowed[np.array(list(sequence)) == "N"] = True
+    coordinates[~allowed] = np.nan
+    return Structure(
+        sequence=sequence,
+        coordinates=coordinates,
+        chain_names=np.array([name for name, _, _, _ in kept]),
+        numbers=np.array([seqid.num or 0 for _, seqid, _, _ in kept]),
+        insertion_codes=np.array([seqid.icode for _, seqid, _, _ in kept]),
+    )
+
+
+def _nucleotides(
+    chain: gemmi.Chain, parents: dict[str, str]
+) -> list[tuple[gemmi.Residue, str, _Atoms]]:
+    """The chain's nucleotides without its ligands; none if it has no ribonucleotide."""
+    found = []
+    for residue in chain:
+        if gemmi.find_tabulated_residue(residue.name).is_amino_acid():
+            continue
+        atoms = {_atom_name(atom.name): atom.pos for atom in residue}
+        if residue.name.upper() in _STANDARD or {"C4'", "C3'", "C1'"} <= atoms.keys():
+            if _hangs_from_carbon(atoms):
+                atoms = {_PSEUDOURIDINE.get(name, name): xyz for name, xyz in atoms.items()}
+            found.append((residue, _letter(residue.name.upper(), atoms, parents), atoms))
+    links = [_joined(a[2], b[2]) for a, b in zip(found, found[1:], strict=False)]
+    polymer = [
+        entry
+        for entry, before, after in zip(found, [False, *links], [*links, False], strict=False)
+        if before or after or (entry[0].name.upper() in _STANDARD and entry[0].het_flag != "H")
+    ]
+    is_rna = any(
+        residue.name.upper() in _STANDARD or "O2'" in atoms for residue, _, atoms in polymer
+    )
+    return polymer if is_rna else []
+
+
+def _atom_name(name: str) -> str:
+    return _OLD_ATOM_NAMES.get(name, name.replace("*", "'"))
+
+
+def _within(first: gemmi.Position | None, second: gemmi.Position | None, limit: float) -> bool:
+    return first is not None and second is not None and first.dist(second) < limit
+
+
+def _joined(first: _Atoms, second: _Atoms) -> bool:
+    return _within(first.get("O3'"), second.get("P"), _MAX_LINK)
+
+
+def _hangs_from_carbon(atoms: _Atoms) -> bool:
+    sugar = atoms.get("C1'")
+    return (
+        "O4" in atoms
+        and _within(sugar, atoms.get("C5"), 1.8)
+        and not _within(sugar, atoms.get("N1"), 2.5)
+    )
+
+
+def _letter(name: str, atoms: _Atoms, parents: dict[str, str]) -> str:
+    """The residue's own or its parent's letter; for an unlisted residue, what its base shows."""
+    for candidate in (name, parents.get(name, "")):
+        if candidate in _STANDARD:
+            return _STANDARD[candidate]
+    listed = gemmi.find_tabulated_residue(name)
+    if listed.is_nucleic_acid() and (code := listed.one_letter_code.upper()) in "ACGUT":
+        return code.replace("T", "U")
+    marks = {"N6": "A", "O6": "G"} if "N9" in atoms else {"N4": "C", "O4": "U", "S4": "U"}
+    return next((letter for atom, letter in marks.items() if atom in atoms), "N")

@@ -1,0 +1,1 @@
+"""What users ask us to predict: FASTA, sheets, dot-bracket."""

@@ -1,0 +1,1 @@
+"""Data sets, crops, losses and the trainer."""

@@ -1,0 +1,144 @@
+"""Crops and batches. A batch depends on the seed, the step and the rank alone, so runs resume."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+from jaxtyping import Float, Int
+from torch import Tensor
+
+from drfold_lib.features.inputs import network_inputs
+from drfold_lib.features.pair_channels import CHANNELS, PairChannels
+from drfold_lib.networks.network import SIDE_MULTIPLE, stack_padded
+from drfold_lib.structure.frames import C4
+from drfold_lib.training.dataset import Dataset, Example
+from drfold_lib.training.labels import pair_labels, residue_labels
+from drfold_lib.training.options import Options
+from drfold_lib.training.variants import partners_within
+
+Batch = dict[str, Tensor]
+
+_NO_PAIRS = PairChannels(np.zeros((0, 2), dtype=np.int64), np.zeros((0, len(CHANNELS)), np.float32))
+#: Samples of one batch differ in length by at most this factor.
+_BUCKET_RATIO = 1.2
+_MAX_BATCH = 64
+#: Share of the samples that are told their true pairs, as a user may.
+_KNOWN_RATE = 0.15
+#: Share of the batches that are spatial crops, their length, and the least unit they are cut from.
+_MOTIF_RATE, _MOTIF_LENGTH, _MOTIF_SOURCE = 0.1, 80, 130
+_VALIDATION_SAMPLES = 96
+
+
+@dataclass(frozen=True, eq=False)
+class _Sample:
+    example: Example
+    kept: Int[np.ndarray, " res"]
+    known: bool
+
+
+class Batches:
+    def __init__(self, data: Dataset, options: Options) -> None:
+        self.data, self.options = data, options
+        self.weights = np.array([example.weight for example in data.examples])
+        lengths = np.minimum([len(example.letters) for example in data.examples], options.crop)
+        bucket = np.ceil(np.log(lengths) / np.log(_BUCKET_RATIO))
+        self.buckets = [np.flatnonzero(bucket == value) for value in np.unique(bucket)]
+        self.sizes = [self._batch_size(lengths[members].mean()) for members in self.buckets]
+        # Short samples are cheap, so they are drawn somewhat more often than their weight says.
+        self.chances = np.array([self.weights[m].sum() for m in self.buckets]) / np.power(
+            self.sizes, 0.7
+        )
+        large = np.array([len(unit.letters) > _MOTIF_SOURCE for unit in data.units])
+        self.motif_weights = large * np.bincount(
+            [e.unit for e in data.examples], self.weights, len(large)
+        )
+
+    def _batch_size(self, length: float) -> int:
+        # A sample's fixed costs are those of about 30 more residues along one side.
+        return int(
+            np.clip(round(self.options.batch_pairs / (length * (length + 30))), 1, _MAX_BATCH)
+        )
+
+    def training(self, step: int, rank: int) -> Batch:
+        rng = np.random.default_rng([self.options.seed, step, rank])
+        if self.motif_weights.any() and rng.random() < _MOTIF_RATE:
+            length = min(_MOTIF_LENGTH, self.options.crop)
+            units = _draw(self.motif_weights, self._batch_size(length), rng)
+            return self._batch([self._motif(unit, length, rng) for unit in units], rng)
+        bucket = _draw(self.chances, 1, rng)[0]
+        members = self.buckets[bucket]
+        samples = []
+        for index in members[_draw(self.weights[members], self.sizes[bucket], rng)]:
+            example, known = self.data.examples[index], rng.random() < _KNOWN_RATE
+            if known and rng.random() < 0.5:
+                example = replace(example, predicted=_NO_PAIRS)
+            samples.append(_Sample(example, self._crop(example, rng), known))
+        return self._batch(samples, rng)
+
+    def validation(self) -> Iterator[Batch]:
+        """A fixed draw of whole examples, by cluster weight."""
+        rng = np.random.default_rng(0)
+        order = np.argsort(rng.exponential(size=len(self.weights)) / self.weights)
+        for index in order[:_VALIDATION_SAMPLES]:
+            example = self.data.examples[index]
+            yield self._batch([_Sample(example, self._crop(example, rng), False)], rng)
+
+    def _beads(self, example: Example) -> Float[np.ndarray, "res 3 3"]:
+        beads = self.data.units[example.unit].beads[example.source]
+        return np.where(example.source[:, None, None] < 0, np.nan, beads)
+
+    def _crop(self, example: Example, rng: np.random.Generator) -> Int[np.ndarray, " kept"]:
+        length, crop = len(example.letters), self.options.crop
+        if length <= crop:
+            return np.arange(length)
+        if rng.random() < 0.5:
+            return spatial_crop(self._beads(example), crop, rng)
+        return np.arange(crop) + rng.integers(length - crop + 1)
+
+    def _motif(self, index: int, length: int, rng: np.random.Generator) -> _Sample:
+        """The surroundings of one residue of a large unit, with their true pairs."""
+        unit = self.data.units[index]
+        whole = Example(
+            index, np.arange(len(unit.letters)), unit.letters, unit.chain, _NO_PAIRS, 1.0
+        )
+        return _Sample(whole, spatial_crop(unit.beads, length, rng), True)
+
+    def _batch(self, samples: list[_Sample], rng: np.random.Generator) -> Batch:
+        shifts = rng.integers(SIDE_MULTIPLE, size=len(samples)).tolist()
+        arrays, chosen, bins = [], [], []
+        for row, (sample, shift) in enumerate(zip(samples, shifts, strict=True)):
+            example, kept = sample.example, sample.kept
+            beads = self._beads(example)[kept]
+            partners = partners_within(self.data.units[example.unit], example.source[kept])
+            inputs = network_inputs(
+                example.letters[kept],
+                example.chain[kept].astype(np.int64),
+                example.predicted.select(kept),
+                partners if sample.known else None,
+                kept,
+            )
+            arrays.append(inputs | residue_labels(beads, partners))
+            pairs, labels = pair_labels(beads, inputs["path"], rng)
+            chosen.append(np.c_[np.full(len(pairs), row), pairs + shift])
+            bins.append(labels)
+        flat = {name: np.concatenate([labels[name] for labels in bins]) for name in bins[0]}
+        flat["chosen"] = np.concatenate(chosen)
+        return stack_padded(arrays, shifts) | {
+            name: torch.from_numpy(a) for name, a in flat.items()
+        }
+
+
+def spatial_crop(
+    beads: Float[np.ndarray, "res 3 3"], length: int, rng: np.random.Generator
+) -> Int[np.ndarray, " kept"]:
+    """The residues nearest a random one. Smoothing along the chain avoids stray fragments."""
+    sugars = beads[:, C4]
+    centre = sugars[rng.choice(np.flatnonzero(np.isfinite(sugars[:, 0])))]
+    distance = np.nan_to_num(np.linalg.norm(sugars - centre, axis=-1), nan=100.0)
+    smooth = np.convolve(np.pad(distance, 3, mode="edge"), np.ones(7), mode="valid")
+    return np.sort(np.argsort(smooth, kind="stable")[:length])
+
+
+def _draw(weights: np.ndarray, count: int, rng: np.random.Generator) -> Int[np.ndarray, " count"]:
+    return rng.choice(len(weights), count, p=weights / weights.sum())

@@ -1,0 +1,129 @@
+"""The packed data set: one compressed file of plain arrays, which NumPy alone can read."""
+
+import hashlib
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from jaxtyping import Float, Int
+
+from drfold_lib.errors import InputError
+from drfold_lib.features.pair_channels import PairChannels
+from drfold_lib.files import atomic_path
+
+FORMAT = 1
+#: Coordinates are 16-bit multiples of this many Å about the unit's centre.
+_GRAIN = 0.02
+_ABSENT = np.iinfo(np.int16).min
+
+
+@dataclass(frozen=True, eq=False)
+class Unit:
+    """One chain, or chains that pair with each other. Short gaps are filled with absent N's."""
+
+    entry: str
+    letters: Int[np.ndarray, " res"]
+    chain: Int[np.ndarray, " res"]
+    #: P, C4' and N in Å; NaN where absent.
+    beads: Float[np.ndarray, "res 3 3"]
+    partners: Int[np.ndarray, " res"]
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    """A sequence that takes the shape of a unit or of part of one."""
+
+    unit: int
+    #: The unit's residue that each position stands for, or -1.
+    source: Int[np.ndarray, " res"]
+    letters: Int[np.ndarray, " res"]
+    chain: Int[np.ndarray, " res"]
+    predicted: PairChannels
+    #: Relative chance of being drawn.
+    weight: float
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    units: list[Unit]
+    examples: list[Example]
+
+    @property
+    def entries(self) -> list[str]:
+        """The names of the structure files that it was made from."""
+        return sorted({unit.entry for unit in self.units})
+
+    def save(self, path: Path) -> None:
+        units, examples = self.units, self.examples
+        beads = np.concatenate([unit.beads - np.nanmean(unit.beads, axis=(0, 1)) for unit in units])
+        beads = np.where(np.abs(beads) < -_ABSENT * _GRAIN - 1, np.rint(beads / _GRAIN), _ABSENT)
+        with atomic_path(path) as scratch:
+            np.savez_compressed(
+                scratch,
+                format=FORMAT,
+                entry=[unit.entry for unit in units],
+                unit_lengths=[len(unit.letters) for unit in units],
+                unit_letters=_join([unit.letters for unit in units], np.uint8),
+                unit_chain=_join([unit.chain for unit in units], np.int16),
+                partners=_join([unit.partners for unit in units], np.int32),
+                beads=beads.astype(np.int16),
+                unit=[example.unit for example in examples],
+                weight=[example.weight for example in examples],
+                lengths=[len(example.letters) for example in examples],
+                source_steps=np.diff(
+                    _join([example.source for example in examples], np.int32), prepend=0
+                ),
+                letters=_join([example.letters for example in examples], np.uint8),
+                chain=_join([example.chain for example in examples], np.int16),
+                pair_counts=[len(example.predicted.pairs) for example in examples],
+                pair_steps=np.diff(
+                    _join([example.predicted.pairs for example in examples], np.int16).T, prepend=0
+                ).astype(np.int16),
+                percent=_join(
+                    [np.rint(100 * example.predicted.values) for example in examples], np.uint8
+                ).T,
+            )
+
+    @classmethod
+    def load(cls, path: Path) -> "Dataset":
+        try:
+            with np.load(path) as file:
+                data = dict(file)
+            version = data["format"]
+        except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
+            raise InputError(f"{path}: not a data set from `drfold train` ({error})") from error
+        if version > FORMAT:
+            raise InputError(f"{path}: data set format {version} needs a newer drfold")
+
+        def cut(values: np.ndarray, lengths: str) -> list[np.ndarray]:
+            return np.split(values, np.cumsum(data[lengths])[:-1])
+
+        beads = np.where(data["beads"] == _ABSENT, np.nan, data["beads"] * _GRAIN).astype(
+            np.float32
+        )
+        by_unit = (data["unit_letters"], data["unit_chain"], beads, data["partners"])
+        by_example = (np.cumsum(data["source_steps"]), data["letters"], data["chain"])
+        pairs = cut(np.cumsum(data["pair_steps"], axis=1).T, "pair_counts")
+        values = cut(data["percent"].T / np.float32(100), "pair_counts")
+        return cls(
+            list(map(Unit, data["entry"].tolist(), *(cut(a, "unit_lengths") for a in by_unit))),
+            list(
+                map(
+                    Example,
+                    data["unit"].tolist(),
+                    *(cut(array, "lengths") for array in by_example),
+                    map(PairChannels, pairs, values),
+                    data["weight"].tolist(),
+                )
+            ),
+        )
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _join(arrays: list[np.ndarray], dtype: type) -> np.ndarray:
+    return np.concatenate(arrays).astype(dtype)

@@ -1,0 +1,57 @@
+"""What a network should predict for one sample."""
+
+import numpy as np
+from jaxtyping import Float, Int
+
+from drfold_lib.networks.network import E2E_EDGES
+from drfold_lib.structure.frames import IDEAL_BEADS, Frames, N
+from drfold_lib.structure.geometry import DIHEDRAL_BINS, DIHEDRALS, DISTANCES, dihedral_angle
+
+#: Pairs for each residue on which the binned heads are trained. All of them would cost as much
+#: as the trunk.
+_PAIRS_PER_RESIDUE = 14
+_EDGES = {name: distance.edges for name, distance in DISTANCES.items()}
+
+
+def residue_labels(
+    beads: Float[np.ndarray, "res 3 3"], partners: Int[np.ndarray, " res"]
+) -> dict[str, np.ndarray]:
+    placed = np.isfinite(beads).all((1, 2))
+    frames = Frames.from_beads(np.where(placed[:, None, None], beads, IDEAL_BEADS))
+    return {
+        "placed": placed.astype(np.float32),
+        "rotation": frames.rotation.astype(np.float32),
+        "translation": frames.translation.astype(np.float32),
+        "partner_step": np.where(partners < 0, 0, partners - np.arange(len(partners))),
+    }
+
+
+def pair_importance(path: np.ndarray) -> np.ndarray:
+    """Favour pairs that are few steps apart. It depends on inputs alone, so it biases no bin."""
+    return 1 / (1 + (path / 10) ** 2)
+
+
+def pair_labels(
+    beads: Float[np.ndarray, "res 3 3"], path: Int[np.ndarray, "res res"], rng: np.random.Generator
+) -> tuple[Int[np.ndarray, "pair 2"], dict[str, Int[np.ndarray, " pair"]]]:
+    """A draw of pairs i < j, and each one's bin in every geometry."""
+    placed = np.isfinite(beads).all((1, 2))
+    i, j = np.nonzero(np.triu(placed[:, None] & placed, 1))
+    count = _PAIRS_PER_RESIDUE * len(beads)
+    if len(i) > count:
+        drawn = np.argpartition(rng.exponential(size=len(i)) / pair_importance(path[i, j]), count)[
+            :count
+        ]
+        i, j = i[drawn], j[drawn]
+    first, second = beads[i], beads[j]
+    apart = np.linalg.norm(first - second, axis=-1)
+    bins = {name: np.searchsorted(_EDGES[name], apart[:, d.bead]) for name, d in DISTANCES.items()}
+    bins["e2e"] = np.searchsorted(E2E_EDGES, apart[:, N])
+    for name, d in DIHEDRALS.items():
+        angle = dihedral_angle(
+            first[:, d.outer], first[:, d.inner], second[:, d.inner], second[:, d.outer]
+        )
+        sector = np.floor((angle / np.pi + 1) * DIHEDRAL_BINS / 2).astype(np.int64) % DIHEDRAL_BINS
+        gate = DISTANCES[d.gate]
+        bins[name] = np.where(apart[:, gate.bead] > gate.limit, DIHEDRAL_BINS, sector)
+    return np.stack([i, j], axis=-1), bins

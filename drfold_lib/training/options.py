@@ -1,0 +1,35 @@
+"""What can be set for one training run."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+
+def _option(default: Any, text: str) -> Any:
+    return field(default=default, metadata={"help": text})
+
+
+@dataclass(frozen=True)
+class Options:
+    """A plain dataclass, since a bare training node has no pydantic."""
+
+    preset: str = _option("compact", "Network size: compact, paper or tiny.")
+    kind: str = _option("both", "Heads to train: e2e, geometry or both.")
+    init: Path | None = _option(None, "Weights to train on from; their preset is used.")
+    steps: int = _option(30_000, "Optimiser steps.")
+    seed: int = _option(0, "Seed of the initial weights and of every batch.")
+    learning_rate: float = _option(2e-3, "Peak learning rate.")
+    weight_decay: float = _option(0.05, "Decoupled weight decay of the matrices.")
+    decay: float = _option(
+        0.4, "Share of the steps, at the end, over which the rate falls to zero."
+    )
+    crop: int = _option(200, "Most residues in a sample.")
+    batch_pairs: int = _option(20_000, "Residue pairs in a batch; short samples fill it together.")
+    frames_rate: float = _option(1.0, "Share of the steps that also train the structure module.")
+    precision: str = _option(
+        "auto", "auto, bf16-mixed or 32-true; auto takes bf16 where it is fast."
+    )
+    checkpointing: bool = _option(False, "Recompute activations, to save memory.")
+    devices: int = _option(1, "GPUs, or CPU processes, to train on with DDP.")
+    workers: int = _option(0, "Processes that prepare batches; a GPU needs several.")
+    check_every: int = _option(1000, "Steps between validations and checkpoints.")

@@ -1,0 +1,192 @@
+"""One training run, from a packed data set to a weights file. It resumes from its own folder."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import lightning
+import numpy as np
+import torch
+from lightning.pytorch.callbacks import EMAWeightAveraging, ModelCheckpoint, TQDMProgressBar
+from lightning.pytorch.utilities.types import OptimizerLRScheduler
+from torch import Tensor
+from torch.utils.data import DataLoader
+
+from drfold_lib import __version__
+from drfold_lib.errors import InputError
+from drfold_lib.files import atomic_path
+from drfold_lib.networks.network import Network
+from drfold_lib.networks.presets import PRESETS
+from drfold_lib.networks.weights import load_weights, save_weights
+from drfold_lib.training.batches import Batch, Batches
+from drfold_lib.training.dataset import Dataset, checksum
+from drfold_lib.training.losses import losses
+from drfold_lib.training.optimiser import Muon
+from drfold_lib.training.options import Options
+
+WEIGHTS_FILE, CURVES_FILE, ENTRIES_FILE = "weights.safetensors", "curves.jsonl", "entries.txt"
+_CHECKPOINT, _RECORD = "checkpoint", "run.json"
+#: Options that do not change what is learnt, and so may differ when a run resumes.
+_INCIDENTAL = ("init", "workers", "check_every", "checkpointing", "precision")
+_MAX_WARM_UP = 200
+_MAX_AVERAGED_STEPS, _AVERAGE_EVERY = 500, 5
+
+
+class _Steps(torch.utils.data.Dataset[Batch]):
+    def __init__(self, batches: Batches, rank: int) -> None:
+        self.batches, self.rank = batches, rank
+
+    def __getitem__(self, step: int) -> Batch:
+        return self.batches.training(step, self.rank)
+
+
+class _Task(lightning.LightningModule):
+    """An epoch is the steps between two checks."""
+
+    def __init__(
+        self, network: Network, batches: Batches, out: Path, provenance: dict[str, Any]
+    ) -> None:
+        super().__init__()
+        self.network, self.batches, self.out, self.provenance = network, batches, out, provenance
+        self.options = batches.options
+
+    def train_dataloader(self) -> DataLoader[Batch]:
+        steps = range(
+            self.global_step, min(self.global_step + self.options.check_every, self.options.steps)
+        )
+        source = _Steps(self.batches, self.global_rank)
+        return DataLoader(source, batch_size=None, sampler=steps, num_workers=self.options.workers)
+
+    def training_step(self, batch: Batch) -> Tensor:
+        rng = np.random.default_rng([self.options.seed, self.global_step])
+        recycles = int(rng.integers(self.network.preset.recycles + 1))
+        with_frames = rng.random() < self.options.frames_rate
+        output = self.network(batch, recycles, with_frames, self.options.checkpointing)
+        loss = losses(self.network, output, batch)["loss"]
+        self.log(
+            "train_loss",
+            loss,
+            on_step=False,
+            on_epoch=True,
+            batch_size=1,
+            sync_dist=True,
+            prog_bar=True,
+        )
+        return loss
+
+    def validation_step(self, batch: Batch) -> None:
+        terms = losses(self.network, self.network(batch), batch)
+        self.log_dict(
+            {f"val_{name}": value for name, value in terms.items()}, batch_size=1, sync_dist=True
+        )
+
+    def on_train_epoch_end(self) -> None:
+        if self.trainer.is_global_zero:
+            row = {
+                name: round(float(value), 4)
+                for name, value in self.trainer.callback_metrics.items()
+            }
+            with (self.out / CURVES_FILE).open("a") as file:
+                print(json.dumps({"step": self.global_step} | row), file=file)
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        """The checkpoint's state is the running average by now, which is what predicts best."""
+        if self.trainer.is_global_zero:
+            averaged = Network(self.network.preset)
+            state = checkpoint["state_dict"]
+            averaged.load_state_dict({name.removeprefix("network."): state[name] for name in state})
+            save_weights(
+                averaged,
+                self.out / WEIGHTS_FILE,
+                self.provenance | {"trained_steps": self.global_step},
+            )
+
+    def configure_optimizers(self) -> OptimizerLRScheduler:
+        options = self.options
+        dtype = torch.bfloat16 if self.trainer.precision == "bf16-mixed" else torch.float32
+        optimiser = Muon(self.network, options.learning_rate, options.weight_decay, dtype)
+        warm_up, cool_down = (
+            min(_MAX_WARM_UP, options.steps / 10),
+            max(options.decay * options.steps, 1),
+        )
+        schedule = torch.optim.lr_scheduler.LambdaLR(
+            optimiser,
+            lambda step: min((step + 1) / warm_up, 1.0, (options.steps - step) / cool_down),
+        )
+        return {"optimizer": optimiser, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
+
+
+def train(data: Path, out: Path, options: Options, validation: Path | None = None) -> Path:
+    """Train on the packed `data`, or go on with the run in `out`, and return its weights file."""
+    lightning.seed_everything(options.seed, verbose=False)
+    torch.set_flush_denormal(True)
+    dataset = Dataset.load(data)
+    provenance: dict[str, Any] = {"data_sha256": checksum(data), "version": __version__}
+    provenance["options"] = {k: v for k, v in asdict(options).items() if k not in _INCIDENTAL}
+    if options.init is None:
+        network = Network(PRESETS[options.preset].with_heads(options.kind))
+    else:
+        network, provenance["started_from"] = load_weights(options.init)
+    _claim(out, provenance, dataset.entries)
+    checks = list(Batches(Dataset.load(validation), options).validation()) if validation else None
+    span = min(_MAX_AVERAGED_STEPS, options.steps / 20)
+    trainer = lightning.Trainer(
+        accelerator="cuda" if torch.cuda.is_available() else "cpu",
+        devices=options.devices,
+        strategy="ddp_find_unused_parameters_true" if options.devices > 1 else "auto",
+        precision="bf16-mixed" if _wants_bf16(options.precision) else "32-true",
+        max_steps=options.steps,
+        max_epochs=-(-options.steps // options.check_every),
+        reload_dataloaders_every_n_epochs=1,
+        limit_val_batches=None if checks else 0,
+        num_sanity_val_steps=0,
+        use_distributed_sampler=False,
+        logger=False,
+        enable_model_summary=False,
+        default_root_dir=out,
+        callbacks=[
+            EMAWeightAveraging(
+                decay=max(1 - _AVERAGE_EVERY / span, 0), update_every_n_steps=_AVERAGE_EVERY
+            ),
+            ModelCheckpoint(
+                out, _CHECKPOINT, enable_version_counter=False, save_on_train_epoch_end=True
+            ),
+            TQDMProgressBar(refresh_rate=10),
+        ],
+    )
+    checkpoint = out / f"{_CHECKPOINT}.ckpt"
+    trainer.fit(
+        _Task(network, Batches(dataset, options), out, provenance),
+        val_dataloaders=checks and DataLoader(checks, batch_size=None),  # type: ignore[arg-type]
+        ckpt_path=checkpoint if checkpoint.exists() else None,
+        weights_only=True,
+    )
+    return out / WEIGHTS_FILE
+
+
+def _wants_bf16(precision: str) -> bool:
+    if precision != "auto":
+        return precision == "bf16-mixed"
+    if torch.cuda.is_available():
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return bool(torch.cpu._is_avx512_bf16_supported())
+
+
+def _claim(out: Path, provenance: dict[str, Any], entries: list[str]) -> None:
+    """Record the run, or check that the one already in `out` is the same."""
+    record = out / _RECORD
+    if record.exists():
+        if json.loads(record.read_text()) != provenance:
+            raise InputError(
+                f"{out}: holds a run with other data or options (see {_RECORD}); repeat those to "
+                "resume it, or choose another folder and pass its weights to --init"
+            )
+    elif (out / WEIGHTS_FILE).exists():
+        raise InputError(f"{out}: already holds {WEIGHTS_FILE}; choose another folder")
+    for path, text in (
+        (record, json.dumps(provenance, indent=2)),
+        (out / ENTRIES_FILE, "\n".join(entries)),
+    ):
+        with atomic_path(path) as scratch:
+            scratch.write_text(text + "\n")

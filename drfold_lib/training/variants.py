@@ -1,0 +1,54 @@
+"""More sequences for the same shapes: domains of large units, and covarying mutants."""
+
+import numpy as np
+from jaxtyping import Int
+
+from drfold_lib.structure.nucleotides import UNKNOWN, encode
+from drfold_lib.training.dataset import Unit
+
+#: Canonical pairs, and roughly how often each stands in structured RNAs.
+_PAIRS = np.array([encode(pair) for pair in ("GC", "CG", "AU", "UA", "GU", "UG")])
+_PAIR_SHARES = (0.31, 0.29, 0.15, 0.16, 0.045, 0.045)
+_DOMAIN_LENGTHS = (30, 160)
+#: A domain may have at most this share of its residues paired outside it.
+_MAX_LEAVING = 0.06
+
+
+def partners_within(unit: Unit, source: Int[np.ndarray, " res"]) -> Int[np.ndarray, " res"]:
+    """The unit's pairs among `source`, numbered by position in it."""
+    position = np.full(len(unit.letters) + 1, -1)
+    position[source] = np.arange(len(source))
+    position[-1] = -1
+    return np.where(source < 0, -1, position[unit.partners[source]])
+
+
+def mutate(
+    letters: Int[np.ndarray, " res"], partners: Int[np.ndarray, " res"], rng: np.random.Generator
+) -> Int[np.ndarray, " res"]:
+    """Swap pairs as evolution does, and change few of the loop residues, which carry the motifs."""
+    rate = rng.uniform(0.2, 0.8)
+    mutant = letters.copy()
+    opening = np.flatnonzero(
+        (partners > np.arange(len(letters))) & (rng.random(len(letters)) < rate)
+    )
+    mutant[opening], mutant[partners[opening]] = rng.choice(_PAIRS, len(opening), p=_PAIR_SHARES).T
+    loose = (partners < 0) & ((rng.random(len(letters)) < rate / 6) | (letters == UNKNOWN))
+    mutant[loose] = rng.choice(encode("AAUUCG"), loose.sum())
+    return mutant
+
+
+def domains(unit: Unit, count: int, rng: np.random.Generator) -> list[Int[np.ndarray, " res"]]:
+    """Up to `count` stretches that keep nearly all their pairs to themselves."""
+    found = []
+    for _ in range(60 * count):
+        length = int(np.exp(rng.uniform(*np.log(_DOMAIN_LENGTHS))))
+        start = rng.integers(max(len(unit.letters) - length, 0) + 1)
+        source = np.arange(len(unit.letters))[start : start + length]
+        inside = partners_within(unit, source) >= 0
+        leaving = (unit.partners[source] >= 0) & ~inside
+        anchored = inside[:5].any() and inside[-5:].any()
+        if anchored and inside.mean() > 0.35 and leaving.mean() <= _MAX_LEAVING:
+            found.append(source)
+            if len(found) == count:
+                break
+    return found
