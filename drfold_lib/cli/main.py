@@ -1,0 +1,23 @@
+"""The `drfold` command. Each subcommand imports its libraries only when it runs."""
+
+import sys
+
+import typer
+
+from drfold_lib.errors import InputError
+
+app = typer.Typer(
+    help="Predict RNA 3D structures from sequences.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+
+def main() -> None:
+    """Run the command line; bad input ends it with one line and status 2."""
+    try:
+        app()
+    except InputError as error:
+        typer.echo(f"error: {error}", err=True)
+        sys.exit(2)
