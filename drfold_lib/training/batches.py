@@ -23,6 +23,7 @@ _NO_PAIRS = PairChannels(np.zeros((0, 2), dtype=np.int64), np.zeros((0, len(CHAN
 #: Samples of one batch differ in length by at most this factor.
 _BUCKET_RATIO = 1.2
 _MAX_BATCH = 64
+_PAIR_MULTIPLE = 256
 #: Share of the samples that are told their true pairs, as a user may.
 _KNOWN_RATE = 0.15
 #: Share of the batches that are spatial crops, their length, and the least unit they are cut from.
@@ -124,6 +125,10 @@ class Batches:
             bins.append(labels)
         flat = {name: np.concatenate([labels[name] for labels in bins]) for name in bins[0]}
         flat["chosen"] = np.concatenate(chosen)
+        # The CPU compiles a kernel for every new shape, so the count of pairs is rounded down.
+        count = len(flat["chosen"])
+        drawn = rng.permutation(count)[: count - count % _PAIR_MULTIPLE or count]
+        flat = {name: array[np.sort(drawn)] for name, array in flat.items()}
         return stack_padded(arrays, shifts) | {
             name: torch.from_numpy(a) for name, a in flat.items()
         }
