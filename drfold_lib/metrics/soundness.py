@@ -1,0 +1,128 @@
+"""Whether a model is a chemically possible RNA.
+
+A model is sound when it has every heavy atom, right chirality, each O3'-P link within 0.2 Å of
+1.6 Å, and no two heavy atoms of different residues within 2.2 Å apart from that link.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from jaxtyping import Bool, Float, Int
+from scipy.spatial import KDTree
+
+from drfold_lib.structure.frames import N
+from drfold_lib.structure.model import Structure
+from drfold_lib.structure.nucleotides import ATOM_INDEX, ATOM_MASK, ATOM_NAMES, UNKNOWN, encode
+
+LINK_TARGET = 1.6
+LINK_TOLERANCE = 0.2
+MIN_SEPARATION = 2.2
+#: Neighbours of each centre, in the order that gives β-D-ribose a positive triple product.
+_CENTRES = {
+    "C1'": ("N", "O4'", "C2'"),
+    "C2'": ("C3'", "C1'", "O2'"),
+    "C3'": ("C4'", "C2'", "O3'"),
+    "C4'": ("C5'", "C3'", "O4'"),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Fault:
+    """One kind of fault, wherever it occurs."""
+
+    message: str
+    residues: Int[np.ndarray, " faulty"]
+
+
+def soundness_faults(structure: Structure, margin: float = 0.0) -> list[str]:
+    """One line for each kind of fault; none if the model is sound.
+
+    `margin` tightens every limit by that many Å (Å³ for chirality).
+    """
+    return [fault.message for fault in find_faults(structure, margin)]
+
+
+def find_faults(structure: Structure, margin: float = 0.0) -> list[Fault]:
+    """As `soundness_faults`, with the residues concerned."""
+    checks = (
+        _missing_atoms(structure),
+        _inverted_centres(structure, margin),
+        _bad_links(structure, margin),
+        _overlaps(structure, margin),
+    )
+    return [fault for fault in checks if fault is not None]
+
+
+def required_links(structure: Structure) -> Bool[np.ndarray, " res-1"]:
+    """Whether each residue must be bonded to the next: not across chains or unresolved gaps."""
+    consecutive = (np.diff(structure.numbers) <= 1) & (np.diff(structure.chain_index) == 0)
+    return consecutive | structure.linked
+
+
+def _label(structure: Structure, residue: int) -> str:
+    number = f"{structure.numbers[residue]}{structure.insertion_codes[residue]}".strip()
+    return f"{structure.chain_names[residue]}/{structure.sequence[residue]}{number}"
+
+
+def _placed(structure: Structure) -> Bool[np.ndarray, "res atom"]:
+    return np.isfinite(structure.coordinates).all(-1)
+
+
+def _missing_atoms(structure: Structure) -> Fault | None:
+    letters = encode(structure.sequence)
+    missing = ATOM_MASK[letters] & ~_placed(structure)
+    residues = np.flatnonzero(missing.any(-1) | (letters == UNKNOWN))
+    if not len(residues):
+        return None
+    first = residues[0]
+    atom = ATOM_NAMES[missing[first].argmax()] if missing[first].any() else "a known base"
+    example = f"{_label(structure, first)} lacks {atom}"
+    return Fault(f"residues with missing heavy atoms: {len(residues)} ({example})", residues)
+
+
+def _inverted_centres(structure: Structure, margin: float) -> Fault | None:
+    def position(name: str) -> Float[np.ndarray, "res 3"]:
+        return structure.beads[:, N] if name == "N" else structure.atom(name)
+
+    volumes = []
+    for centre, neighbours in _CENTRES.items():
+        a, b, c = (position(name) - position(centre) for name in neighbours)
+        volumes.append((a * np.cross(b, c)).sum(-1))
+    residues, centres = np.nonzero(np.transpose(volumes) <= margin)
+    if not len(residues):
+        return None
+    example = f"{list(_CENTRES)[centres[0]]} of {_label(structure, residues[0])}"
+    return Fault(f"centres with wrong chirality: {len(residues)} ({example})", np.unique(residues))
+
+
+def _bad_links(structure: Structure, margin: float) -> Fault | None:
+    lengths = np.linalg.norm(structure.atom("P")[1:] - structure.atom("O3'")[:-1], axis=-1)
+    errors = np.abs(lengths - LINK_TARGET)
+    bad = np.flatnonzero(required_links(structure) & (errors > LINK_TOLERANCE - margin))
+    if not len(bad):
+        return None
+    worst = bad[errors[bad].argmax()]
+    example = f"{lengths[worst]:.2f} Å after {_label(structure, worst)}"
+    return Fault(f"O3'-P links of a wrong length: {len(bad)} ({example})", np.union1d(bad, bad + 1))
+
+
+def _overlaps(structure: Structure, margin: float) -> Fault | None:
+    residue, slot = np.nonzero(_placed(structure))
+    points = structure.coordinates[residue, slot]
+    i, j = KDTree(points).query_pairs(MIN_SEPARATION + margin, output_type="ndarray").T
+    link = (slot[i] == ATOM_INDEX["O3'"]) & (slot[j] == ATOM_INDEX["P"])
+    link &= (residue[j] == residue[i] + 1) & np.r_[required_links(structure), False][residue[i]]
+    overlapping = (residue[i] != residue[j]) & ~link
+    i, j = i[overlapping], j[overlapping]
+    if not len(i):
+        return None
+    distances = np.linalg.norm(points[i] - points[j], axis=-1)
+    worst = distances.argmin()
+    first, second = (
+        f"{ATOM_NAMES[slot[atom]]} of {_label(structure, residue[atom])}"
+        for atom in (i[worst], j[worst])
+    )
+    example = f"{first} is {distances[worst]:.2f} Å from {second}"
+    return Fault(
+        f"overlapping atom pairs: {len(i)} ({example})", np.union1d(residue[i], residue[j])
+    )
