@@ -17,6 +17,8 @@ from drfold_lib.structure.model import Structure
 MIN_OVERLAP, MIN_IDENTITY = 0.5, 0.8
 #: The greatest accepted probability that a short sequence is found in a long one by luck.
 _MAX_CHANCE = 0.01
+#: Alignment takes time and memory in the product of the two lengths.
+MAX_RESIDUES = 10_000
 
 _Chain = Int[np.ndarray, " res"]
 
@@ -35,6 +37,13 @@ class Match:
         """The model's atoms in the native's rows; NaN where it has none."""
         return self.in_native_order(self.model.coordinates)
 
+    @cached_property
+    def in_native(self) -> Int[np.ndarray, " model_res"]:
+        """The native's index for each residue of the model, or -1."""
+        rows = np.full(len(self.model), -1)
+        rows[self.in_model[self.in_model >= 0]] = np.flatnonzero(self.in_model >= 0)
+        return rows
+
     @property
     def length(self) -> int:
         """The native's resolved length: its residues with a C3' atom."""
@@ -51,6 +60,8 @@ class Match:
 
 def match_residues(model: Structure, native: Structure) -> Match:
     """Match by sequence; among copies of one chain, by fit. Refuses two different molecules."""
+    if (size := max(len(model), len(native))) > MAX_RESIDUES:
+        raise InputError(f"{size:,} nt is past the limit of {MAX_RESIDUES:,}; score fewer chains")
     chains = np.split(np.arange(len(native)), np.flatnonzero(np.diff(native.chain_index)) + 1)
     chains.sort(key=len, reverse=True)
     kinds = _kinds([native.select(chain) for chain in chains])

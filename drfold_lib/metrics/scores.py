@@ -1,41 +1,117 @@
 """Every score of a model, by name."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
+from drfold_lib.errors import InputError
+from drfold_lib.metrics.clashes import clashscore
 from drfold_lib.metrics.distances import lddt_counts, rmsd
-from drfold_lib.metrics.matching import match_residues
+from drfold_lib.metrics.interactions import (
+    OTHER_PAIR,
+    STACK,
+    WATSON_CRICK,
+    Interaction,
+    interactions,
+    network_fidelity,
+)
+from drfold_lib.metrics.matching import Match, match_residues
+from drfold_lib.metrics.pseudoknots import pseudoknot_recovery
+from drfold_lib.metrics.soundness import soundness_faults
+from drfold_lib.metrics.stereochemistry import angle_rmsd, bond_rmsd
 from drfold_lib.metrics.tm import tm_score
+from drfold_lib.metrics.tm_align import tm_aligned
+from drfold_lib.metrics.torsions import handedness, mcq
 from drfold_lib.structure.model import Structure
-from drfold_lib.structure.pairs import canonical_partners
 
-METRICS = ("tm", "rmsd", "lddt", "inf_wc")
+
+@dataclass(frozen=True, eq=False)
+class _Comparison:
+    """A match, with what several scores share."""
+
+    match: Match
+
+    def trace(self, atom: str) -> tuple[np.ndarray, np.ndarray]:
+        return self.match.in_native_order(self.match.model.atom(atom)), self.match.native.atom(atom)
+
+    def tm(self) -> float | None:
+        model, native = self.trace("C3'")
+        shared = np.isfinite(model + native)[:, 0].sum()
+        return tm_score(model, native, self.match.length) if shared >= 3 else None
+
+    def rmsd(self) -> float | None:
+        return rmsd(self.match.coordinates, self.match.native.coordinates)
+
+    def lddt(self) -> float | None:
+        preserved, total = lddt_counts(self.match.coordinates, self.match.native.coordinates)
+        return float(preserved.sum() / total.sum()) if total.any() else None
+
+    @cached_property
+    def networks(self) -> tuple[set[Interaction], set[Interaction]]:
+        """The model's interactions among matched residues, and the native's."""
+        model = {found.renumbered(self.match.in_native) for found in interactions(self.match.model)}
+        return {found for found in model if found.first >= 0}, interactions(self.match.native)
+
+    def inf(self, kind: str | None = None) -> float | None:
+        model, native = ({x for x in side if kind in (None, x.kind)} for side in self.networks)
+        return network_fidelity(model, native)
+
+    def deformation_index(self) -> float | None:
+        deviation, fidelity = self.rmsd(), self.inf()
+        return deviation / fidelity if deviation is not None and fidelity else None
+
+
+_AGAINST_NATIVE: dict[str, Callable[[_Comparison], float | None]] = {
+    "tm": _Comparison.tm,
+    "tm_aligned": lambda pair: tm_aligned(pair.match.model, pair.match.native),
+    "rmsd": _Comparison.rmsd,
+    "rmsd_p": lambda pair: rmsd(*pair.trace("P")),
+    "rmsd_c3": lambda pair: rmsd(*pair.trace("C3'")),
+    "lddt": _Comparison.lddt,
+    "inf_all": _Comparison.inf,
+    "inf_wc": lambda pair: pair.inf(WATSON_CRICK),
+    "inf_nwc": lambda pair: pair.inf(OTHER_PAIR),
+    "inf_stack": lambda pair: pair.inf(STACK),
+    "di": _Comparison.deformation_index,
+    "mcq": lambda pair: mcq(pair.match),
+    "handedness": lambda pair: handedness(pair.match),
+    "pseudoknot_recovery": lambda pair: pseudoknot_recovery(pair.match),
+    "coverage": lambda pair: float((pair.match.in_model >= 0).mean()),
+}
+_OF_MODEL: dict[str, Callable[[Structure], float | None]] = {
+    "clashscore": clashscore,
+    "bond_rmsd": bond_rmsd,
+    "angle_rmsd": angle_rmsd,
+    "sound": lambda model: not soundness_faults(model),
+}
+#: The scores that need no native, and all of them.
+MODEL_METRICS = tuple(_OF_MODEL)
+METRICS = (*_AGAINST_NATIVE, *MODEL_METRICS)
 
 
 def score(
     model: Structure, native: Structure | None, metrics: Iterable[str] = METRICS
 ) -> dict[str, float | None]:
-    """The named scores; None for one that is undefined. Only those named are computed."""
-    if native is None:
-        return dict.fromkeys(metrics)
-    match = match_residues(model, native)
-    native = match.native
+    """The named scores, and only those are computed. An undefined one is None; `sound` is a bool.
 
-    def tm() -> float | None:
-        return tm_score(match.in_native_order(model.atom("C3'")), native.atom("C3'"), match.length)
+    Raises `InputError` if the model and the native are different molecules.
+    """
+    scores: dict[str, float | None] = dict.fromkeys(known_metrics(metrics))
+    pair = None if native is None else _Comparison(match_residues(model, native))
+    for name in scores:
+        if name in _OF_MODEL:
+            scores[name] = _OF_MODEL[name](model)
+        elif pair is not None:
+            scores[name] = _AGAINST_NATIVE[name](pair)
+    return scores
 
-    def lddt() -> float | None:
-        preserved, total = lddt_counts(match.coordinates, native.coordinates)
-        return float(preserved.sum() / total.sum()) if total.any() else None
 
-    def inf_wc() -> float | None:
-        ours = {p for p in enumerate(canonical_partners(model)) if set(p) <= set(match.in_model)}
-        ours = {(i, j) for i, j in ours if j >= 0}
-        theirs = [p for p in enumerate(canonical_partners(native)) if p[1] >= 0]
-        shared = sum((match.in_model[i], match.in_model[j]) in ours for i, j in theirs)
-        return float(shared / np.sqrt(len(ours) * len(theirs))) if ours and theirs else None
-
-    scorers = {"tm": tm, "lddt": lddt, "inf_wc": inf_wc}
-    scorers["rmsd"] = lambda: rmsd(match.coordinates, native.coordinates)
-    return {name: scorers[name]() for name in metrics}
+def known_metrics(names: Iterable[str]) -> tuple[str, ...]:
+    """The names, once each is known to be in `METRICS`."""
+    names = tuple(names)
+    for name in names:
+        if name not in METRICS:
+            raise InputError(f"no metric is named {name!r}; choose from {', '.join(METRICS)}")
+    return names
