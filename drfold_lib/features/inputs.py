@@ -1,9 +1,14 @@
 """The arrays that a network reads, made the same way in training and in prediction."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from jaxtyping import Int
 
 from drfold_lib.features.pair_channels import CHANNELS, PairChannels
+from drfold_lib.features.templates.hits import Hit
+from drfold_lib.structure.frames import IDEAL_BEADS, Frames
+from drfold_lib.structure.nucleotides import chain_index, encode
 
 #: ViennaRNA's channels, then the pairs that the user vouches for.
 PAIR_CHANNELS = len(CHANNELS) + 1
@@ -15,6 +20,41 @@ PATH_BINS = len(_STEP_EDGES) + 1
 OFFSET_BINS = 2 * PATH_BINS + 1
 #: The features with two residue axes.
 PAIRWISE = ("channels", "offset", "path")
+#: Templates that a network sees, and what it is told about each at each residue.
+TEMPLATE_SLOTS, TEMPLATE_CHANNELS = 3, 6
+
+
+def target_inputs(
+    chains: tuple[str, ...],
+    predicted: PairChannels,
+    known: Int[np.ndarray, " res"] | None = None,
+    hits: Sequence[Hit] = (),
+) -> dict[str, np.ndarray]:
+    """Everything that a network reads about one target."""
+    letters = encode("".join(chains))
+    inputs = network_inputs(letters, chain_index(chains), predicted, known)
+    return inputs | template_inputs(letters, hits) if hits else inputs
+
+
+def template_inputs(letters: Int[np.ndarray, " res"], hits: Sequence[Hit]) -> dict[str, np.ndarray]:
+    """The frames of the best hits, with signs of how reliable each residue's alignment is."""
+    beads = np.tile(IDEAL_BEADS, (len(letters), TEMPLATE_SLOTS, 1, 1))
+    channels = np.zeros((len(letters), TEMPLATE_SLOTS, TEMPLATE_CHANNELS), dtype=np.float32)
+    for slot, hit in enumerate(hits[:TEMPLATE_SLOTS]):
+        aligned = np.isfinite(hit.beads).all((1, 2))
+        if aligned.any():
+            beads[aligned, slot] = hit.beads[aligned] - hit.beads[aligned].mean((0, 1))
+            same = aligned & (hit.letters == letters)
+            unbroken = np.diff(hit.mapping) == 1
+            overall = (5 * (hit.score - 0.4), 4 * (same.sum() / aligned.sum() - 0.6))
+            signs = (aligned, same, np.r_[True, unbroken], np.r_[unbroken, True], *overall)
+            channels[:, slot] = np.stack(np.broadcast_arrays(*signs), axis=-1)
+    frames = Frames.from_beads(beads)
+    return {
+        "template_rotation": frames.rotation.astype(np.float32),
+        "template_centre": frames.translation.astype(np.float32),
+        "template_channels": channels,
+    }
 
 
 def network_inputs(

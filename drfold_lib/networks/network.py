@@ -16,6 +16,7 @@ from drfold_lib.networks.presets import Preset
 from drfold_lib.networks.pyramid import Pyramid
 from drfold_lib.networks.rigid import Rigid
 from drfold_lib.networks.structure_module import StructureModule
+from drfold_lib.networks.template_embedding import TemplateEmbedding
 from drfold_lib.networks.transformer import TransformerBlock
 from drfold_lib.structure.frames import N
 from drfold_lib.structure.geometry import BIN_COUNTS
@@ -43,6 +44,7 @@ class Network(nn.Module):
         single, pair = preset.single_channels, preset.pair_channels
         embedded = preset.levels[0].channels if preset.levels else pair
         self.embedding = Embedding(single, embedded)
+        self.templates = TemplateEmbedding(embedded, pair) if preset.templates else None
         self.recycling = Recycling(single, pair, embedded) if preset.recycles else None
         self.pyramid = Pyramid(preset.levels) if preset.levels else None
         self.blocks = nn.ModuleList(
@@ -75,6 +77,10 @@ class Network(nn.Module):
     ) -> Output:
         mask = inputs["mask"]
         single, pair = self.embedding(inputs)
+        templates = self.templates if "template_channels" in inputs else None
+        if templates is not None:
+            aligned = templates(inputs)
+            pair = pair + templates.to_input(aligned)
         if previous is not None and self.recycling is not None:
             nitrogens = (
                 previous.trajectory[-1].beads[:, :, N].float() if previous.trajectory else None
@@ -86,7 +92,7 @@ class Network(nn.Module):
             pair = self.pyramid(pair, pair_mask, recompute)
         for block in self.blocks:
             single, pair = run_block(block, recompute, single, pair, mask)
-        pair = normalise(pair)
+        pair = normalise(pair if templates is None else pair + templates.to_output(aligned))
         layout = self.layout(pair, mask)
         trajectory = []
         if with_frames and self.structure is not None:

@@ -27,6 +27,7 @@ class Preset:
     point_heads: int = 8
     #: Start the structure module from the pair track's own layout, not from one point.
     start_from_pairs: bool = False
+    templates: bool = False
     end_to_end: bool = True
     geometry: bool = True
 
@@ -46,6 +47,7 @@ PRESETS = {
         structure_iterations=3,
         point_heads=4,
         start_from_pairs=True,
+        templates=True,
     ),
     # Every kind of block at its smallest, for tests and for trying out a set-up.
     "tiny": Preset(
@@ -58,5 +60,6 @@ PRESETS = {
         structure_iterations=2,
         point_heads=2,
         start_from_pairs=True,
+        templates=True,
     ),
 }

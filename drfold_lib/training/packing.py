@@ -15,6 +15,7 @@ from drfold_lib.structure.nucleotides import decode, split_chains
 from drfold_lib.structure.reading import read_entry, structure_files
 from drfold_lib.training.clusters import cluster_sequences
 from drfold_lib.training.dataset import Dataset, Example, Unit
+from drfold_lib.training.homologues import Homologue, thread_families
 from drfold_lib.training.units import split_units
 from drfold_lib.training.variants import domains, mutate, partners_within
 
@@ -24,20 +25,29 @@ MAX_WHOLE = 450
 _MIN_DIVIDED = 130
 #: A cluster of n units weighs n to this power in all.
 _CLUSTER_POWER = 0.3
+_FAMILY_WEIGHT = 0.7
 
 log = logging.getLogger(__name__)
 
 
 def pack(
-    folder: Path, before: datetime.date | None, mutants: int = 8, seed: int = 0, cores: int = 1
+    folder: Path,
+    before: datetime.date | None,
+    mutants: int = 12,
+    families: Path | None = None,
+    seed: int = 0,
+    cores: int = 1,
 ) -> Dataset:
-    """Pack the structures released before a date. `mutants` is how many a lone sequence gets."""
+    """Pack the structures released before a date.
+
+    `mutants` is how many a lone sequence gets; `families` is a folder of Stockholm alignments.
+    """
     files = structure_files(folder)
     with ProcessPoolExecutor(cores) as pool:
         distinct: dict[tuple[bytes, bytes], Unit] = {}
         read = pool.map(partial(_read, before=before), files, chunksize=8)
-        for found in track(read, "Reading", len(files)):
-            for unit in found:
+        for read_units in track(read, "Reading", len(files)):
+            for unit in read_units:
                 distinct.setdefault((unit.letters.tobytes(), unit.chain.tobytes()), unit)
         units = list(distinct.values())
         if not units:
@@ -48,6 +58,10 @@ def pack(
         make = partial(_examples, mutants=mutants, seed=seed)
         made = pool.map(make, range(len(units)), units, shares, chunksize=8)
         examples = [example for group in track(made, "Folding", len(units)) for example in group]
+        if families is not None:
+            found = list(thread_families(families, units, seed))
+            made = pool.map(family_examples, found)
+            examples += [e for group in track(made, "Threading", len(found)) for e in group]
     log.info("%d units in %d clusters; %d examples", len(units), labels.max() + 1, len(examples))
     return Dataset(units, examples)
 
@@ -61,6 +75,22 @@ def make_example(
     )
     predicted = predict_pairs(split_chains(decode(letters), chain))
     return Example(index, source, letters, chain, predicted, weight)
+
+
+def family_examples(family: list[Homologue]) -> list[Example]:
+    """A family of n members weighs as much as `_FAMILY_WEIGHT` times the root of n lone units."""
+    weight = _FAMILY_WEIGHT / len(family) ** 0.5
+    return [
+        Example(
+            m.unit,
+            m.source,
+            m.letters,
+            np.zeros_like(m.letters),
+            predict_pairs((decode(m.letters),)),
+            weight,
+        )
+        for m in family
+    ]
 
 
 def _read(path: Path, before: datetime.date | None) -> list[Unit]:

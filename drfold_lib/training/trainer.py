@@ -117,17 +117,25 @@ class _Task(lightning.LightningModule):
         return {"optimizer": optimiser, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
 
 
-def train(data: Path, out: Path, options: Options, validation: Path | None = None) -> Path:
+def train(
+    data: Path, out: Path, options: Options, validation: Path | None = None, cores: int = 1
+) -> Path:
     """Train on the packed `data`, or go on with the run in `out`, and return its weights file."""
     lightning.seed_everything(options.seed, verbose=False)
+    torch.set_num_threads(cores)
     torch.set_flush_denormal(True)
     dataset = Dataset.load(data)
     provenance: dict[str, Any] = {"data_sha256": checksum(data), "version": __version__}
     provenance["options"] = {k: v for k, v in asdict(options).items() if k not in _INCIDENTAL}
-    if options.init is None:
-        network = Network(PRESETS[options.preset].with_heads(options.kind))
-    else:
-        network, provenance["started_from"] = load_weights(options.init)
+    network = Network(PRESETS[options.preset].with_heads(options.kind))
+    if options.init is not None:
+        earlier, provenance["started_from"] = load_weights(options.init)
+        try:
+            network.load_state_dict(earlier.state_dict(), strict=False)
+        except RuntimeError as error:
+            raise InputError(
+                f"{options.init}: has other sizes than --preset {options.preset}"
+            ) from error
     _claim(out, provenance, dataset.entries)
     checks = list(Batches(Dataset.load(validation), options).validation()) if validation else None
     span = min(_MAX_AVERAGED_STEPS, options.steps / 20)

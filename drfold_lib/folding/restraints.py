@@ -1,0 +1,59 @@
+"""The four kinds of restraint that folding knows. Every source is turned into these."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from jaxtyping import Float, Int
+
+#: Distance tables have knots at `KNOT_SHIFT * (exp(KNOT_STEP * k) - 1)` Å: 0.5 Å apart at 8 Å, and
+#: wider as predictions blur, out to 118 Å.
+KNOT_SHIFT, KNOT_STEP = 5.0, 0.04
+KNOTS = KNOT_SHIFT * np.expm1(KNOT_STEP * np.arange(81))
+
+
+class Tables(NamedTuple):
+    """Energies to interpolate, over the distance of two beads or the dihedral of four.
+
+    Beads are numbered by `bead_index`. Distances are tabulated on `KNOTS`, dihedrals on the
+    centres of their bins.
+    """
+
+    beads: Int[np.ndarray, "term bead"]
+    energies: Float[np.ndarray, "term knot"]
+
+
+class Positions(NamedTuple):
+    """Where a model puts a bead in the frame of another residue: the terms of FAPE."""
+
+    residue: Int[np.ndarray, " term"]
+    bead: Int[np.ndarray, " term"]
+    targets: Float[np.ndarray, "term 3"]
+    weight: Float[np.ndarray, " term"]
+
+
+class Bounds(NamedTuple):
+    """Two beads are free between two distances in Å, and held by a spring outside them."""
+
+    beads: Int[np.ndarray, "term 2"]
+    low: Float[np.ndarray, " term"]
+    high: Float[np.ndarray, " term"]
+    weight: Float[np.ndarray, " term"]
+
+
+@dataclass(frozen=True, eq=False)
+class Restraints:
+    distances: list[Tables] = field(default_factory=list)
+    dihedrals: list[Tables] = field(default_factory=list)
+    positions: list[Positions] = field(default_factory=list)
+    bounds: list[Bounds] = field(default_factory=list)
+
+    def __add__(self, other: "Restraints") -> "Restraints":
+        return Restraints(*(mine + vars(other)[kind] for kind, mine in vars(self).items()))
+
+
+def bead_index(
+    residue: Int[np.ndarray, " term"], kind: int | Int[np.ndarray, " term"]
+) -> Int[np.ndarray, " term"]:
+    """A residue has four points: its three beads, and the centre of its base."""
+    return (4 * residue + kind).astype(np.int32)

@@ -1,0 +1,127 @@
+"""Restraints from predicted geometry, from models, and from what holds for any RNA."""
+
+import numpy as np
+from jaxtyping import Float, Int
+from scipy.special import ndtr
+
+from drfold_lib.folding.restraints import KNOTS, Bounds, Positions, Restraints, Tables, bead_index
+from drfold_lib.networks.predictions import GeometryPrediction
+from drfold_lib.structure.frames import C4, N, P, Frames
+from drfold_lib.structure.geometry import DIHEDRAL_BINS, DIHEDRALS, DISTANCES
+
+T = dict(
+    floor=1e-3,
+    dfloor=0.02,
+    ref=0.0,
+    far=1.0,
+    near=0.3,
+    blur=0.6,
+    pw=3.0,
+    link=10.0,
+    clash=2.0,
+    ep=1.0,
+    ew=1.0,
+    pmin=0.5,
+    soft=0.1,
+    dnear=0.3,
+)
+#: C4'(i)-P(i+1) in Å.
+_VIRTUAL_BOND = (3.7, 3.95)
+#: Distances across a canonical pair in Å, and the slack that also fits a wobble.
+_ACROSS_PAIR = {(N, N): 8.92, (C4, C4): 15.05, (C4, N): 12.04, (N, C4): 12.04}
+_PAIR_SLACK = 0.1
+#: Most FAPE terms for each residue and model.
+_POSITIONS_PER_RESIDUE = 48
+
+
+def geometry_restraints(
+    geometry: GeometryPrediction, weight: float, dihedral_weight: float
+) -> Restraints:
+    """The geometry potential (eq. 6). Distances may be in our bins or in the paper's."""
+    i, j = geometry.pairs.T
+    restraints = Restraints()
+    for name, distance in DISTANCES.items():
+        probability = getattr(geometry, name).astype(np.float32)
+        edges = distance.edges[: probability.shape[1] - 1]
+        kept = probability[:, : len(distance.paper_edges)].sum(1) > T["near"]
+        scale = np.where(kept, weight, weight * T["far"])
+        if distance.bead == C4 and edges[-1] > distance.limit:
+            # One distance is enough to place residues that are far apart.
+            kept[:] = True
+        density = probability[kept] @ _density_kernel(edges)
+        energies = (
+            -np.log(density + T["floor"] * 10 / (KNOTS + 5)) + T["ref"] * np.log(KNOTS + 1)
+        ) * scale[kept, None]
+        beads = np.stack([bead_index(end[kept], distance.bead) for end in (i, j)], axis=1)
+        restraints.distances.append(Tables(beads, energies.astype(np.float32)))
+    for name, dihedral in DIHEDRALS.items():
+        probability = getattr(geometry, name)[:, :DIHEDRAL_BINS].astype(np.float32)
+        near = probability.sum(1)
+        kept = (near > T["dnear"]) & (dihedral_weight > 0)
+        energies = -np.log(
+            probability[kept] + ((1 - near[kept, None]).clip(0) + T["dfloor"]) / DIHEDRAL_BINS
+        )
+        energies = weight * dihedral_weight * (energies - energies.mean(1, keepdims=True))
+        corners = (
+            (i, dihedral.outer),
+            (i, dihedral.inner),
+            (j, dihedral.inner),
+            (j, dihedral.outer),
+        )
+        beads = np.stack([bead_index(end[kept], kind) for end, kind in corners], axis=1)
+        restraints.dihedrals.append(Tables(beads, energies.astype(np.float32)))
+    return restraints
+
+
+def _density_kernel(edges: Float[np.ndarray, " edge"]) -> Float[np.ndarray, "bin knot"]:
+    """From bin probabilities to a smooth density for each Å. It is level past the last edge."""
+    lower, upper = np.r_[0, edges[:-1], 0][:, None], np.r_[edges, 1][:, None]
+    blur = T["blur"] * np.interp(KNOTS, edges[1:], np.diff(edges))
+    place = np.minimum(KNOTS, (edges[-2] + edges[-1]) / 2)
+    share = ndtr((upper - place) / blur) - ndtr((lower - place) / blur)
+    share[-1] = 0
+    return (share / (share.sum(0) * (upper - lower))).astype(np.float32)
+
+
+def model_restraints(
+    beads: Float[np.ndarray, "res 3 3"],
+    trust: Float[np.ndarray, "res res"],
+    rng: np.random.Generator,
+) -> Restraints:
+    """FAPE towards a model (eq. 5), with `trust` as the weight of each pair.
+
+    Each pair holds one bead, and a long RNA's pairs are thinned in proportion to their weight, so
+    that the cost is linear in length.
+    """
+    trust = trust * (1 - np.eye(len(beads)))
+    chance = np.minimum(_POSITIONS_PER_RESIDUE * trust / (trust.sum(1, keepdims=True) + 1e-9), 1)
+    i, j = np.nonzero(rng.random(chance.shape) < chance)
+    kind = (i + j) % 3
+    frames = Frames.from_beads(beads)
+    targets = np.einsum(
+        "tab,ta->tb", frames.rotation[i], frames.beads[j, kind] - frames.translation[i]
+    )
+    return Restraints(
+        positions=[Positions(i, bead_index(j, kind), targets, trust[i, j] / chance[i, j])]
+    )
+
+
+def chain_restraints(chain: Int[np.ndarray, " res"], weight: float) -> Restraints:
+    i = np.flatnonzero(np.diff(chain) == 0)
+    return _bounds(bead_index(i, C4), bead_index(i + 1, P), *_VIRTUAL_BOND, weight)
+
+
+def pair_restraints(
+    partners: Int[np.ndarray, " res"], weight: Float[np.ndarray, " res"]
+) -> Restraints:
+    i = np.flatnonzero(partners > np.arange(len(partners)))
+    restraints = Restraints()
+    for (own, other), length in _ACROSS_PAIR.items():
+        ends = bead_index(i, own), bead_index(partners[i], other)
+        restraints += _bounds(*ends, length - _PAIR_SLACK, length + _PAIR_SLACK, weight[i])
+    return restraints
+
+
+def _bounds(first: np.ndarray, second: np.ndarray, *limits: float | np.ndarray) -> Restraints:
+    columns = (np.full(len(first), value, dtype=np.float64) for value in limits)
+    return Restraints(bounds=[Bounds(np.stack([first, second], axis=1), *columns)])
