@@ -1,0 +1,1 @@
+"""Known structures as templates: a library of them, and threading a target onto it."""

@@ -1,0 +1,87 @@
+"""The template library: every template's residues, end to end in a few arrays."""
+
+import datetime
+import hashlib
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from jaxtyping import Bool, Float, Int, Shaped
+
+from drfold_lib.features.templates.contexts import UNRESOLVED, pair_contexts
+from drfold_lib.structure.frames import C4
+
+
+@dataclass(frozen=True, eq=False)
+class Template:
+    """One chain of a known structure, or chains that pair with each other."""
+
+    name: str
+    release_date: datetime.date | None
+    letters: Int[np.ndarray, " res"]
+    chain: Int[np.ndarray, " res"]
+    #: P, C4' and N in Å; NaN where absent.
+    beads: Float[np.ndarray, "res 3 3"]
+    #: Each residue's canonical partner, or -1.
+    partners: Int[np.ndarray, " res"]
+
+
+@dataclass(frozen=True, eq=False)
+class Library:
+    """Templates in a fixed order. Template `k` has the residues `starts[k]:starts[k + 1]`."""
+
+    names: Shaped[np.ndarray, " template"]
+    #: NaT for an undated template.
+    release_dates: Shaped[np.ndarray, " template"]
+    starts: Int[np.ndarray, " template+1"]
+    letters: Int[np.ndarray, " res"]
+    chain: Int[np.ndarray, " res"]
+    beads: Float[np.ndarray, "res 3 3"]
+    #: Numbered within each template.
+    partners: Int[np.ndarray, " res"]
+    contexts: Int[np.ndarray, " res"]
+
+    @classmethod
+    def from_templates(cls, templates: list[Template]) -> Self:
+        """A library in memory that keeps the order of `templates` and of their residues."""
+
+        def join(arrays: list[np.ndarray], dtype: type, *shape: int) -> np.ndarray:
+            return np.concatenate([np.empty((0, *shape), dtype), *arrays]).astype(dtype)
+
+        beads = join([each.beads for each in templates], np.float32, 3, 3)
+        contexts = join([pair_contexts(each.partners) for each in templates], np.uint8)
+        contexts[np.isnan(beads[:, C4, 0])] = UNRESOLVED
+        return cls(
+            names=np.array([each.name for each in templates], dtype=str),
+            release_dates=np.array([each.release_date for each in templates], "datetime64[D]"),
+            starts=np.cumsum([0, *(len(each.letters) for each in templates)]),
+            letters=join([each.letters for each in templates], np.uint8),
+            chain=join([each.chain for each in templates], np.int32),
+            beads=beads,
+            partners=join([each.partners for each in templates], np.int32),
+            contexts=contexts,
+        )
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def __getitem__(self, index: int) -> Template:
+        residues = slice(self.starts[index], self.starts[index + 1])
+        return Template(
+            str(self.names[index]),
+            self.release_dates[index].item(),
+            *(array[residues] for array in (self.letters, self.chain, self.beads, self.partners)),
+        )
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of everything that a search reads."""
+        digest = hashlib.sha256()
+        for field in fields(self):
+            digest.update(getattr(self, field.name).ravel().view(np.uint8))
+        return digest.hexdigest()
+
+    def released_by(self, date: datetime.date) -> Bool[np.ndarray, " template"]:
+        """Which templates are known to have been public on `date`."""
+        return self.release_dates <= np.datetime64(date)
