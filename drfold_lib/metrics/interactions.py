@@ -71,7 +71,7 @@ class Interaction(NamedTuple):
 
 
 def interactions(structure: Structure) -> set[Interaction]:
-    """Every stack, and every pair that joins two edges. Cis Watson-Crick pairs are `WATSON_CRICK`."""
+    """Every stack and edge-to-edge pair. Any cis pair of Watson-Crick edges is `WATSON_CRICK`."""
     centres, normals = _rings(structure)
     placed = np.flatnonzero(np.isfinite(centres[:, 0, 0]))
     i, j = placed[KDTree(centres[placed, 0]).query_pairs(_PAIR_DISTANCE, output_type="ndarray").T]

@@ -1,0 +1,95 @@
+"""`drfold score`: compare models with a native, or check their geometry."""
+
+import csv
+import json
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from drfold_lib.errors import InputError
+
+_Row = dict[str, Any]
+
+
+def score(
+    model: Annotated[Path, typer.Argument(help="A PDB or mmCIF file, or a folder of them.")],
+    native: Annotated[
+        Path | None, typer.Argument(help="The known structure. Without it, geometry alone.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    as_tsv: Annotated[bool, typer.Option("--tsv", help="Print tab-separated values.")] = False,
+    metrics: Annotated[str, typer.Option(help="Only these, such as tm,rmsd,lddt.")] = "",
+    chains: Annotated[str, typer.Option(help="Only these chains of the native, such as A,B.")] = "",
+    per_residue: Annotated[
+        bool, typer.Option("--per-residue", help="Print each residue's error instead.")
+    ] = False,
+    ensembles: Annotated[
+        bool,
+        typer.Option(
+            "--ensembles", help="Score every state of a model against the native's closest state."
+        ),
+    ] = False,
+) -> None:
+    """Score models against a native: TM-score, RMSD, lDDT, INF, MCQ, clashes and more."""
+    if as_json and as_tsv:
+        raise InputError("--json and --tsv are two formats; give one")
+    if per_residue and metrics:
+        raise InputError("--per-residue has columns of its own; leave out --metrics")
+    if native is None and (per_residue or chains):
+        raise InputError("--per-residue and --chains need a native; give one after the model")
+    if native is not None and native.is_dir():
+        raise InputError(f"{native}: is a folder; give the models first, then one native file")
+
+    from drfold_lib.metrics.batch import Request, read_natives, score_file, score_folder
+    from drfold_lib.metrics.scores import METRICS, MODEL_METRICS, known_metrics
+
+    request = Request(
+        metrics=known_metrics(_words(metrics.lower())) or (METRICS if native else MODEL_METRICS),
+        natives=read_natives(native, _words(chains), ensembles) if native else (),
+        ensembles=ensembles,
+        per_residue=per_residue,
+    )
+    rows = list(score_folder(model, request)) if model.is_dir() else score_file(model, request)
+    columns = sorted(dict.fromkeys(key for row in rows for key in row), key="error".__eq__)
+    rows = [dict.fromkeys(columns) | row for row in rows]
+    single = not (model.is_dir() or per_residue or ensembles)
+    if as_json:
+        typer.echo(json.dumps(rows[0] if single else rows, indent=2, allow_nan=False))
+    elif as_tsv:
+        csv.writer(sys.stdout, "excel-tab", lineterminator="\n").writerows(_cells(rows, digits=4))
+    else:
+        _print_table(rows, single)
+    errors = [row["error"] for row in rows if row.get("error")]
+    for error in errors:
+        typer.echo(f"error: {error}", err=True)
+    if errors:
+        raise typer.Exit(1)
+
+
+def _words(text: str) -> list[str]:
+    return text.replace(",", " ").split()
+
+
+def _cells(rows: list[_Row], digits: int) -> list[list[str]]:
+    """The header, then each row as text."""
+
+    def text(value: object) -> str:
+        if isinstance(value, bool):
+            return str(value).lower()
+        if isinstance(value, float):
+            return f"{value:.{digits}f}"
+        return "" if value is None else str(value)
+
+    return [list(rows[0]), *([text(value) for value in row.values()] for row in rows)]
+
+
+def _print_table(rows: list[_Row], upright: bool) -> None:
+    """Aligned columns that are never cut or wrapped; `upright` gives a line for each key."""
+    lines = _cells([{k: v for k, v in row.items() if k != "error"} for row in rows], digits=3)
+    if upright:
+        lines = [list(pair) for pair in zip(*lines, strict=True)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        typer.echo("  ".join(map(str.ljust, line, widths)).rstrip())
