@@ -1,0 +1,146 @@
+"""From beads, or any other coarse or faulty model, to every heavy atom.
+
+This takes the place of the paper's Arena step. It departs from it in choosing among many
+conformers, not A-form alone, and in tethering the beads where Arena freezes them.
+"""
+
+import dataclasses
+
+import numpy as np
+from jaxtyping import Float, Int
+from scipy.spatial import KDTree
+
+from drfold_lib.atoms import conformers
+from drfold_lib.atoms import skeleton as sk
+from drfold_lib.atoms.blueprint import Blueprint
+from drfold_lib.atoms.fitting import superpose
+from drfold_lib.atoms.library import load_library
+from drfold_lib.atoms.relaxation import GHOST, STAGES, Relaxation
+from drfold_lib.errors import InputError
+from drfold_lib.metrics.soundness import find_faults, required_links
+from drfold_lib.structure.frames import N
+from drfold_lib.structure.model import Structure
+from drfold_lib.structure.nucleotides import (
+    ATOM_INDEX,
+    ATOM_MASK,
+    BACKBONE_ATOMS,
+    COMPLEMENT,
+    encode,
+)
+from drfold_lib.structure.pairs import canonical_partners, greedy_partners
+
+#: Limits are tightened by this many Å, so that rounding in a file cannot make a model unsound.
+MARGIN = 0.02
+#: Rounds of mending: for any strain, and in all for faults that make a model unsound.
+_STRAIN_ROUNDS, _MAX_ROUNDS = 3, 12
+_LOOSENING = 0.25
+#: Each round moves strained residues at random by this many Å more than the last did.
+_KICK = 0.25
+#: No RNA has on average more residues than this within so many Å of each residue's centre.
+_MAX_CROWD, _CROWD_RADIUS = 9.0, 10.0
+_MAX_DILATION = 20.0
+
+
+def rebuild(
+    structure: Structure, partners: Int[np.ndarray, " res"] | None = None, seed: int = 0
+) -> Structure:
+    """A complete model near `structure`, with ideal geometry, paired bases and no overlaps.
+
+    `partners` gives each residue's canonical partner or -1; without it, pairs are read from the
+    coordinates. An `N` becomes its partner's complement, or U. If no mending makes the model
+    sound, the last attempt is returned, and `soundness_faults` says what is wrong with it.
+    """
+    _check(structure, partners)
+    links = required_links(structure)
+    structure = _with_known_letters(structure, partners)
+    letters = encode(structure.sequence)
+    given = _uncrowded(sk.with_standard_phosphates(structure.coordinates))
+    known = sk.skeletons(given, letters)
+    guessed = conformers.with_guessed_beads(known, links)
+    fits = conformers.SuiteFits(guessed, links)
+    if partners is None:
+        partners = _merged(
+            conformers.helical_partners(known, letters, links, fits.noise),
+            canonical_partners(structure) if fits.noise < 0.4 else np.full(len(letters), -1),
+        )
+    partners = conformers.feasible_partners(partners, guessed, letters, links)
+    blueprint = Blueprint(letters, links, partners, fits.likeliest(letters, partners))
+    start = blueprint.laid_on(guessed)
+    relaxation = Relaxation(blueprint, given, fits.noise)
+    x = start[blueprint.mask]
+    for stage in (GHOST, *STAGES):
+        x = relaxation.run(x, stage)
+    return _mended(structure, relaxation, x, np.random.default_rng(seed))
+
+
+def _check(structure: Structure, partners: Int[np.ndarray, " res"] | None) -> None:
+    if not len(structure):
+        raise InputError("the model has no residues")
+    if np.isinf(structure.coordinates).any():
+        raise InputError("the model has infinite coordinates")
+    if partners is None:
+        return
+    if np.shape(partners) != (len(structure),) or partners.max() >= len(structure):
+        raise InputError(f"give a partner, or -1, for each of the {len(structure)} residues")
+    paired = np.flatnonzero(partners >= 0)
+    if (partners[partners[paired]] != paired).any():
+        raise InputError("the partners are not mutual: if i pairs with j, j must pair with i")
+
+
+def _with_known_letters(
+    structure: Structure, partners: Int[np.ndarray, " res"] | None
+) -> Structure:
+    """Name each `N`, and keep of its base the glycosidic nitrogen alone."""
+    sequence, coordinates = list(structure.sequence), structure.coordinates.copy()
+    nitrogens = structure.beads[:, N]
+    for residue in np.flatnonzero(np.array(sequence) == "N"):
+        partner = -1 if partners is None else partners[residue]
+        sequence[residue] = "U" if partner < 0 else COMPLEMENT.get(sequence[partner], "U")
+        coordinates[residue, len(BACKBONE_ATOMS) :] = np.nan
+        name = "N9" if sequence[residue] in "AG" else "N1"
+        coordinates[residue, ATOM_INDEX[name]] = nitrogens[residue]
+    coordinates[~ATOM_MASK[encode("".join(sequence))]] = np.nan
+    return dataclasses.replace(structure, sequence="".join(sequence), coordinates=coordinates)
+
+
+def _uncrowded(given: Float[np.ndarray, "res atom 3"]) -> Float[np.ndarray, "res atom 3"]:
+    """Move the residues of a collapsed model apart until atoms could fit between them."""
+    centres = np.nanmean(given, axis=1)
+    tree, dilation = KDTree(centres), 1.0
+    while tree.count_neighbors(tree, _CROWD_RADIUS / dilation) > (_MAX_CROWD + 1) * len(given):
+        dilation *= 1.03
+        if dilation > _MAX_DILATION:
+            raise InputError("the model's residues lie on top of each other; check its coordinates")
+    return given + (dilation - 1) * (centres - centres.mean(0))[:, None]
+
+
+def _merged(
+    first: Int[np.ndarray, " res"], second: Int[np.ndarray, " res"]
+) -> Int[np.ndarray, " res"]:
+    own, partner = np.tile(np.arange(len(first)), 2), np.r_[first, second]
+    return greedy_partners(len(first), own[partner >= 0], partner[partner >= 0])
+
+
+def _mended(
+    structure: Structure,
+    relaxation: Relaxation,
+    x: Float[np.ndarray, "atom 3"],
+    random: np.random.Generator,
+) -> Structure:
+    """Loosen, shake and relax the residues in trouble, until there are none."""
+    mask = ATOM_MASK[encode(structure.sequence)]
+    for attempt in range(_MAX_ROUNDS + 1):
+        coordinates = np.full_like(structure.coordinates, np.nan)
+        coordinates[mask] = x
+        model = dataclasses.replace(structure, coordinates=coordinates)
+        faults, troubled = find_faults(model, MARGIN), relaxation.strained(x)
+        for fault in faults:
+            troubled[fault.residues] = True
+        if not troubled.any() or attempt >= (_MAX_ROUNDS if faults else _STRAIN_ROUNDS):
+            break
+        relaxation.trust[troubled] *= _LOOSENING
+        kicks = random.normal(0.0, _KICK * attempt, (len(mask), 3)) * troubled[:, None]
+        x = x + kicks[np.nonzero(mask)[0]]
+        for stage in STAGES:
+            x = relaxation.run(x, stage)
+    return model

@@ -1,0 +1,81 @@
+"""Minimise the rebuild's energy, from soft to stiff."""
+
+from typing import NamedTuple
+
+import numpy as np
+from jaxtyping import Bool, Float
+
+from drfold_lib.atoms.blueprint import Blueprint
+from drfold_lib.atoms.energy import Positions, repulsion_energy, shape_energy, tether_energy
+from drfold_lib.atoms.neighbours import NeighbourList
+from drfold_lib.folding import lbfgs
+
+
+class Stage(NamedTuple):
+    """Weights of rigid fragments and of repulsion, in Å⁻², and the most L-BFGS steps."""
+
+    stiffness: float
+    repulsion: float
+    steps: int
+
+
+#: Without repulsion, bases pass through each other to their places.
+GHOST = Stage(8.0, 0.0, 30)
+STAGES = (Stage(20.0, 1.0, 40), Stage(80.0, 6.0, 40), Stage(400.0, 20.0, 50))
+#: A stage ends early once a step gains less than this for each residue.
+_TOLERANCE = 2e-3
+#: The RMSD in Å past which a flexible fragment's force levels off. Rigid ones never do.
+_GIVE, _NO_GIVE = 0.5, 1e3
+_TETHER_WEIGHT, _MIN_NOISE = 0.5, 0.25
+#: In Å: a rigid fragment with this RMSD, or two atoms that overlap by this much, are strained.
+_MAX_STRAIN, _MAX_OVERLAP = 0.05, 0.5
+
+
+class Relaxation:
+    """A blueprint's energy, with tethers to the atoms that were given."""
+
+    def __init__(
+        self, blueprint: Blueprint, given: Float[np.ndarray, "res atom 3"], noise: float
+    ) -> None:
+        self._residue = np.nonzero(blueprint.mask)[0]
+        self._rigid = blueprint.rigid_fragments()
+        self._flexible, self._weights = blueprint.flexible_fragments()
+        self._neighbours = NeighbourList(blueprint.letters, blueprint.links)
+        tethered = np.isfinite(given[..., 0]) & blueprint.mask
+        self._tethered, self._anchors = blueprint.index[tethered], given[tethered]
+        self._spread = float(np.hypot(noise, _MIN_NOISE))
+        self._strains = np.zeros(len(self._rigid.starts) - 1)
+        #: From 1 down: how firmly each residue is held to its given place and its flexible shapes.
+        self.trust = np.ones(len(blueprint.letters))
+
+    def run(self, x: Positions, stage: Stage) -> Positions:
+        trust = self.trust[self._residue]
+        stiffness = np.full(len(self._strains), stage.stiffness)
+        least = np.minimum.reduceat(trust[self._flexible.atoms], self._flexible.starts[:-1])
+        weights, unread = self._weights * np.sqrt(least), np.zeros(len(least))
+        tethers = _TETHER_WEIGHT / self._spread**2 * trust[self._tethered]
+
+        def objective(flat: lbfgs.Vector) -> tuple[float, lbfgs.Vector]:
+            x, gradient = flat.reshape(-1, 3), np.zeros((len(trust), 3))
+            energy = shape_energy(x, gradient, self._rigid, stiffness, _NO_GIVE, self._strains)
+            energy += shape_energy(x, gradient, self._flexible, weights, _GIVE, unread)
+            energy += tether_energy(
+                x, gradient, self._tethered, self._anchors, tethers, 2 * self._spread
+            )
+            if stage.repulsion:
+                energy += repulsion_energy(x, gradient, *self._neighbours.at(x), stage.repulsion)
+            return energy, gradient.ravel()
+
+        tolerance = _TOLERANCE * len(self.trust)
+        return lbfgs.minimise(objective, x.ravel(), stage.steps, tolerance, 1.0)[0].reshape(-1, 3)
+
+    def strained(self, x: Positions) -> Bool[np.ndarray, " res"]:
+        """The residues that are bent out of shape or pressed into others."""
+        shape_energy(
+            x, np.zeros_like(x), self._rigid, np.zeros_like(self._strains), _NO_GIVE, self._strains
+        )
+        bent = np.repeat(self._strains > _MAX_STRAIN, np.diff(self._rigid.starts))
+        pairs, contacts = self._neighbours.at(x)
+        overlaps = contacts - np.linalg.norm(x[pairs[:, 0]] - x[pairs[:, 1]], axis=-1)
+        atoms = np.r_[self._rigid.atoms[bent], pairs[overlaps > _MAX_OVERLAP].ravel()]
+        return np.bincount(self._residue[atoms], minlength=len(self.trust)) > 0
