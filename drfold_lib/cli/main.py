@@ -4,6 +4,12 @@ import sys
 
 import typer
 
+from drfold_lib.cli import library
+from drfold_lib.cli.predict import predict
+from drfold_lib.cli.schema import schema
+from drfold_lib.cli.score import score
+from drfold_lib.cli.status import status
+from drfold_lib.cli.train import train
 from drfold_lib.errors import InputError
 
 app = typer.Typer(
@@ -11,7 +17,11 @@ app = typer.Typer(
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
+    rich_markup_mode=None,
 )
+for command in (predict, status, score, train, schema):
+    app.command()(command)
+app.add_typer(library.app, name="library")
 
 
 def main() -> None:

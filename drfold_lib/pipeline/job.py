@@ -1,0 +1,129 @@
+"""One job: a stage on every target of a shard."""
+
+import os
+import time
+from collections import Counter
+from contextlib import AbstractContextManager, closing, nullcontext
+from pathlib import Path
+
+from drfold_lib.pipeline.compiling import first_in_line, numba_cache
+from drfold_lib.pipeline.documents import write_document
+from drfold_lib.pipeline.isolation import Worker
+from drfold_lib.pipeline.journal import (
+    SETTLED,
+    Event,
+    State,
+    append_event,
+    journal_path,
+    read_events,
+)
+from drfold_lib.pipeline.keys import source_version
+from drfold_lib.pipeline.plan import Molecule, Plan, Task, read_shard
+from drfold_lib.pipeline.publishing import Publication
+from drfold_lib.pipeline.stages import STAGES
+from drfold_lib.pipeline.steps import Step, run_step
+
+#: A task is given up after it has been started this often without an end.
+_MAX_STARTS = 2
+#: The default time limit of a task: enough to compile and to load libraries on a busy file
+#: system, and many times its estimate.
+_GRACE_SECONDS, _PATIENCE = 600, 30
+
+
+class JobError(Exception):
+    """The job as a whole must stop, or be tried again."""
+
+
+def run_job(run: Path, stage: str, name: str, manifest: Path, will_retry: bool = False) -> None:
+    """Settle every task of the job, and then write its manifest.
+
+    With `will_retry`, the job fails after its other tasks if one ran out of memory or time, so
+    that the cluster tries that one again with more of both.
+    """
+    job = _Job(run, stage, name)
+    with closing(Worker(job.compute)) as worker:
+        states = [job.settle(index, worker, will_retry) for index in range(len(job.work))]
+    if "died" in states:
+        raise JobError(f"{states.count('died')} tasks need another attempt")
+    write_document(manifest, Counter(states))
+
+
+class _Job:
+    def __init__(self, run: Path, stage: str, name: str) -> None:
+        self.run, self.stage, self.plan = run, stage, Plan.read(run)
+        self.results = self.plan.results
+        job = self.plan.jobs[stage][name]
+        # Shortest first: other jobs may be waiting for the first task to compile.
+        self.work = [
+            (molecule, task)
+            for molecule in reversed(read_shard(run, job.shard))
+            for task in molecule.tasks
+            if task.stage == stage and job.member in (None, task.member)
+        ]
+        self.journal = journal_path(run, stage, name)
+        earlier = list(read_events(self.journal))
+        self.latest = {event.task: event for event in earlier}
+        self.starts = Counter(event.task for event in earlier if event.state == "started")
+        self.uncompiled = STAGES[stage].compiles
+        self.cache = numba_cache(self.results.work / "cache" / "numba")
+
+    def compute(self, index: int) -> None:
+        run_step(Step(self.plan, self.results, *self.work[index]))
+
+    def settle(self, index: int, worker: Worker, will_retry: bool) -> State:
+        if self.results.current_run() != self.results.work / "runs" / self.run.name:
+            raise JobError("a later run has taken over the result folder")
+        molecule, task = self.work[index]
+        latest = self.latest.get(index)
+        if latest and latest.state in SETTLED:
+            return latest.state
+        subject = task.folder or molecule.name
+        state: State
+        if self._stored(task):
+            state, message = "done", ""
+        elif not self._ready(molecule, task):
+            state, message = "skipped", ""
+        elif self.starts[index] >= _MAX_STARTS:
+            state, message = "failed", "its job was ended twice while at this target; run again"
+        else:
+            append_event(self.journal, Event(index, "started", subject))
+            state, message = self._attempt(index, worker)
+            if state == "died" and not (will_retry and self.starts[index] + 1 < _MAX_STARTS):
+                state = "failed"
+        append_event(self.journal, Event(index, state, subject, message))
+        return state
+
+    def _attempt(self, index: int, worker: Worker) -> tuple[State, str]:
+        molecule, task = self.work[index]
+        settings = self.plan.settings
+        patience = _GRACE_SECONDS + _PATIENCE * STAGES[self.stage].time(molecule.length)
+        timeout = settings["target_timeout"] or round(patience * settings["resource_factor"])
+        with self._turn_to_compile():
+            start = time.monotonic()
+            state, message = worker.run(index, timeout * (1 + self.starts[index]))
+        fields = (task.folder or task.key, f"{molecule.length} nt", state, message)
+        print(*fields, f"{time.monotonic() - start:.2f} s", sep="\t", flush=True)
+        return state, message
+
+    def _turn_to_compile(self) -> AbstractContextManager[None]:
+        first, self.uncompiled = self.uncompiled, False
+        if not first:
+            return nullcontext()
+        return first_in_line(self.cache, self.stage, source_version(self.stage))
+
+    def _stored(self, task: Task) -> bool:
+        return self.stage not in self.plan.forced and self.results.store.has(self.stage, task.key)
+
+    def _ready(self, molecule: Molecule, task: Task) -> bool:
+        if self.stage == "evaluate":
+            models = Publication.of_target(self.results, task.folder)
+            return models.facts(molecule.keys["rank"][0]) is not None
+        needed = ((need, key) for need in STAGES[self.stage].needs for key in molecule.keys[need])
+        return all(self.results.store.has(need, key) for need, key in needed)
+
+
+def log_to(path: Path) -> None:
+    """Send all output of this process and its children, compiled code included, to a file."""
+    with path.open("ab") as file:
+        for descriptor in (1, 2):
+            os.dup2(file.fileno(), descriptor)

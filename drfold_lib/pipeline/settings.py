@@ -1,0 +1,86 @@
+"""Every setting of the workflow, with its default and its limits."""
+
+import datetime
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator
+
+from drfold_lib.folding.settings import FoldSettings
+from drfold_lib.networks.predictions import SHIPPED_WEIGHTS
+from drfold_lib.targets.reading import MAX_LENGTH
+
+Location = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
+Count = Annotated[int, Field(ge=1)]
+Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+Ensemble = Annotated[tuple[Location, ...], Field(min_length=1)]
+
+
+class Settings(BaseModel):
+    """Settings of the drfold workflow. Paths are relative to the working directory."""
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, use_attribute_docstrings=True, coerce_numbers_to_str=True
+    )
+
+    targets: Location
+    """A FASTA file or a sheet."""
+    output: Location
+    """The result folder."""
+    models: Annotated[int, Field(ge=1, le=100)] = 5
+    """Models to make for each target."""
+    seed: Annotated[int, Field(ge=0)] = 0
+    """Mixed with each sequence to seed its random choices."""
+    max_length: Count = MAX_LENGTH
+    """A target with more nucleotides fails at once."""
+    library: Location | None = None
+    """A template library from `drfold library`."""
+    max_template_date: datetime.date | None = None
+    """Use only templates released on or before this day, YYYY-MM-DD."""
+    e2e_weights: Ensemble = Field(default_factory=lambda: SHIPPED_WEIGHTS)
+    """The end-to-end ensemble: a weights file for each member. By default, the shipped files."""
+    geometry_weights: Ensemble = Field(default_factory=lambda: SHIPPED_WEIGHTS)
+    """The geometry ensemble: a weights file for each member. By default, the shipped files."""
+    fold: FoldSettings = Field(default_factory=FoldSettings)
+    """The folding stage's own settings."""
+    minimise_steps: Count | None = None
+    """The most minimiser steps for a model. By default the minimiser chooses."""
+    metrics: tuple[str, ...] = ("tm", "rmsd", "lddt", "inf_all", "clashscore")
+    """The scores of `drfold score` that the summary lists where a native is given."""
+    threads: Count = 1
+    """Threads of each network and minimisation job. Another value gives other coordinates."""
+    split_members: bool = False
+    """Run each ensemble member as its own job."""
+    shard_seconds: Positive = 150
+    """The estimated CPU seconds of one shard of targets, over all its stages."""
+    max_shards: Count = 80
+    """Shards grow past `shard_seconds` rather than exceed this number."""
+    target_timeout: Positive | None = None
+    """Seconds after which a stage gives up on a target. By default it follows from the length."""
+    resource_factor: Positive = 1
+    """Multiplies the memory and time that jobs ask for, and the default `target_timeout`."""
+    gpu_partition: str | None = None
+    """The SLURM partition in which network jobs run, each on one GPU."""
+
+    @field_validator("max_template_date", mode="before")
+    @classmethod
+    def _spelled_out(cls, value: Any) -> Any:
+        # Pydantic would read 20210101 as seconds since 1970.
+        return None if value is None else datetime.date.fromisoformat(str(value))
+
+    @field_validator("e2e_weights", "geometry_weights", "metrics", mode="before")
+    @classmethod
+    def _one_or_many(cls, value: Any) -> Any:
+        return [value] if isinstance(value, str | Path) else value
+
+    @field_validator("metrics")
+    @classmethod
+    def _known_metrics(cls, value: tuple[str, ...]) -> tuple[str, ...]:
+        from drfold_lib.metrics.scores import known_metrics
+
+        return known_metrics(value)
+
+    @field_validator("fold", mode="before")
+    @classmethod
+    def _empty_section(cls, value: Any) -> Any:
+        return {} if value is None else value

@@ -1,0 +1,46 @@
+"""Cutting the pending work into shards of like length and equal cost, and those into jobs."""
+
+import math
+from collections import defaultdict
+
+from drfold_lib.pipeline.plan import Job, Molecule
+from drfold_lib.pipeline.stages import NETWORK_STAGES, STAGES
+
+
+def cut_shards(
+    molecules: list[Molecule], cores: int, shard_seconds: float, max_shards: int
+) -> list[list[Molecule]]:
+    """Shards from the longest molecules to the shortest, in a number that keeps `cores` busy."""
+    ordered = sorted(molecules, key=lambda molecule: (-molecule.length, molecule.name))
+    costs = list(map(_seconds, ordered))
+    total = sum(costs)
+    count = min(cores * math.ceil(total / shard_seconds / cores), max_shards)
+    shards = defaultdict(list)
+    before = 0.0
+    for molecule, cost in zip(ordered, costs, strict=True):
+        shards[int((before + cost / 2) / total * count)].append(molecule)
+        before += cost
+    return list(shards.values())
+
+
+def shard_jobs(shards: list[list[Molecule]], split_members: bool) -> dict[str, dict[str, Job]]:
+    """A job for each stage in which a shard has work."""
+    lengths = defaultdict(list)
+    for shard, molecules in enumerate(shards):
+        for molecule in molecules:
+            length = molecule.length
+            for task in molecule.tasks:
+                member = task.member if split_members and task.stage in NETWORK_STAGES else None
+                lengths[task.stage, shard, member].append(length)
+    jobs: dict[str, dict[str, Job]] = {name: {} for name in STAGES}
+    for (name, shard, member), sizes in lengths.items():
+        stage = STAGES[name]
+        label = f"{shard}" if member is None else f"{shard}-{member}"
+        seconds = sum(map(stage.time, sizes))
+        jobs[name][label] = Job(shard, member, len(sizes), seconds, stage.memory(max(sizes)))
+    return {name: named for name, named in jobs.items() if named}
+
+
+def _seconds(molecule: Molecule) -> float:
+    length = molecule.length
+    return sum(STAGES[task.stage].time(length) for task in molecule.tasks)

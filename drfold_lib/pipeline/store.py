@@ -1,0 +1,72 @@
+"""Results of stages, one file each, named by a hash of all that they depend on."""
+
+import contextlib
+import zipfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from drfold_lib.files import atomic_path
+
+FORMAT = 1
+Arrays = Mapping[str, np.ndarray]
+_Record = TypeVar("_Record")
+
+
+class DamagedEntryError(Exception):
+    """An entry could not be read, and has been removed so that the next run makes it again."""
+
+
+@dataclass(frozen=True)
+class Store:
+    root: Path
+
+    def has(self, stage: str, key: str) -> bool:
+        """Whether the entry is there and whole: a zip file's index is its last bytes."""
+        return zipfile.is_zipfile(self._name(stage, key))
+
+    def write(self, stage: str, key: str, arrays: Arrays) -> None:
+        with atomic_path(Path(self._name(stage, key))) as scratch:
+            np.savez(scratch, allow_pickle=False, **arrays)
+
+    def read(self, stage: str, key: str) -> dict[str, np.ndarray]:
+        path = Path(self._name(stage, key))
+        try:
+            with np.load(path, allow_pickle=False) as arrays:
+                return dict(arrays)
+        except (zipfile.BadZipFile, ValueError, EOFError):
+            path.unlink(missing_ok=True)
+            raise DamagedEntryError(f"a stored {stage} result was damaged; run again") from None
+
+    def sweep(self) -> None:
+        """Remove what killed jobs left half written."""
+        for scratch in self.root.glob("*/*/.partial-*"):
+            with contextlib.suppress(FileNotFoundError):
+                scratch.unlink()
+
+    def _name(self, stage: str, key: str) -> str:
+        # Text, because a plan asks for a million of these and `Path` would be most of its time.
+        return f"{self.root}/{stage}/{key[:2]}/{key}.npz"
+
+
+def pack(records: Sequence[Any]) -> dict[str, np.ndarray]:
+    """Flat dataclasses of arrays, numbers and text, as named arrays."""
+    return {
+        f"{index}.{name}": np.asarray(value)
+        for index, record in enumerate(records)
+        for name, value in vars(record).items()
+        if value is not None
+    }
+
+
+def unpack(kind: type[_Record], arrays: Arrays) -> list[_Record]:
+    """The inverse of `pack`. Names that it did not make are skipped."""
+    records: dict[str, dict[str, Any]] = {}
+    for label, array in arrays.items():
+        index, _, name = label.partition(".")
+        if name:
+            records.setdefault(index, {})[name] = array if array.ndim else array.item()
+    return [kind(**fields) for fields in records.values()]

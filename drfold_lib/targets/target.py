@@ -1,0 +1,56 @@
+"""One RNA to predict, and the folder that its results get."""
+
+import hashlib
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+_PLAIN_ID = re.compile(r"[A-Za-z0-9_-]([A-Za-z0-9_.-]*[A-Za-z0-9_-])?")
+#: File systems allow names of 255 bytes, and we add suffixes.
+_MAX_NAME = 240
+
+
+@dataclass(frozen=True)
+class Record:
+    """A FASTA record or a sheet's row, as its text stands in the file."""
+
+    line: int
+    id: str
+    sequence: str
+    structure: str = ""
+    native: str = ""
+    #: A fault in the record's layout, with its fix.
+    problem: str = ""
+
+
+@dataclass(frozen=True)
+class Target:
+    """A checked record. One that has a `problem` fails alone."""
+
+    id: str
+    chains: tuple[str, ...] = ()
+    #: The partner of each residue in the user's secondary structure, or -1.
+    known: tuple[int, ...] | None = None
+    native: Path | None = None
+    problem: str = ""
+
+    @property
+    def length(self) -> int:
+        return sum(map(len, self.chains))
+
+    @property
+    def folder(self) -> str:
+        return folder_name(self.id)
+
+
+def is_plain(name: str) -> bool:
+    """Whether `name` has only letters, digits, `_`, `-` and inner dots."""
+    return len(name) <= _MAX_NAME and _PLAIN_ID.fullmatch(name) is not None
+
+
+def folder_name(target_id: str) -> str:
+    """A plain id itself; for any other, its plain characters and a hash of the whole."""
+    if is_plain(target_id):
+        return target_id
+    stem = "_".join(re.findall(r"[A-Za-z0-9][A-Za-z0-9-]*", target_id))[:60] or "target"
+    return f"{stem}-{hashlib.sha256(target_id.encode()).hexdigest()[:12]}"

@@ -1,0 +1,25 @@
+rule geometry:
+    """Distances and dihedrals from each geometry network."""
+    input:
+        upstream("geometry"),
+    output:
+        "{run}/manifests/geometry/{job}.json",
+    log:
+        "{run}/logs/geometry/{job}.log",
+    benchmark:
+        "{run}/benchmarks/geometry/{job}.tsv"
+    params:
+        library_root=LIBRARY_ROOT,
+    threads: job_threads
+    resources:
+        mem_mb=megabytes("geometry"),
+        runtime=minutes("geometry"),
+        will_retry=will_retry,
+        slurm_partition=gpu_partition,
+        gpu=gpus,
+    retries: session.RETRIES
+    priority: 6
+    conda:
+        "../envs/networks.yaml"
+    script:
+        "../scripts/run_job.py"

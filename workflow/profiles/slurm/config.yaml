@@ -1,0 +1,13 @@
+executor: slurm
+# The most jobs in the queue at once.
+jobs: 100
+scheduler: greedy
+keep-going: true
+latency-wait: 60
+# Works on clusters with and without accounting.
+slurm-status-command: squeue
+slurm-requeue: true
+# To name an account or a partition, copy this folder and add:
+# default-resources:
+#   slurm_account: my_account
+#   slurm_partition: my_partition
