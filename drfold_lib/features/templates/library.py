@@ -4,13 +4,22 @@ import datetime
 import hashlib
 from dataclasses import dataclass, fields
 from functools import cached_property
+from pathlib import Path
 from typing import Self
 
 import numpy as np
 from jaxtyping import Bool, Float, Int, Shaped
 
+from drfold_lib.errors import InputError
 from drfold_lib.features.templates.contexts import UNRESOLVED, pair_contexts
+from drfold_lib.files import atomic_path
 from drfold_lib.structure.frames import C4
+
+FORMAT = 1
+#: The one file of a library's folder that a search reads.
+LIBRARY_FILE = "library.npy"
+#: The file is a single NumPy record, which holds 2 GiB at most.
+MAX_RESIDUES = 30_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +71,42 @@ class Library:
             partners=join([each.partners for each in templates], np.int32),
             contexts=contexts,
         )
+
+    @classmethod
+    def open(cls, folder: Path) -> Self:
+        """Map the library in `folder` into memory. Only the parts that get used are read."""
+        if not (folder / LIBRARY_FILE).is_file():
+            raise InputError(
+                f"{folder}: not a template library; make one with `drfold library build`"
+            )
+        return cls.load(folder / LIBRARY_FILE, mapped=True)
+
+    @classmethod
+    def load(cls, path: Path, mapped: bool = False) -> Self:
+        """Read a file that `save` wrote."""
+        try:
+            # Copy-on-write, because Numba would compile again for read-only arrays.
+            record = np.asarray(np.load(path, mmap_mode="c" if mapped else None))
+            if (version := int(record["format"])) == FORMAT:
+                library = cls(*(record[field.name] for field in fields(cls)))
+                vars(library)["fingerprint"] = str(record["fingerprint"])
+                return library
+        except (OSError, ValueError, IndexError, EOFError) as error:
+            raise InputError(
+                f"{path}: unreadable ({error}); run `drfold library build` again"
+            ) from error
+        raise InputError(
+            f"{path}: has library format {version}, and this drfold reads {FORMAT}; "
+            "run `drfold library build` again"
+        )
+
+    def save(self, path: Path) -> None:
+        """Write one record of all the arrays, so that a reader never mixes two builds."""
+        arrays = {"format": np.array(FORMAT), "fingerprint": np.array(self.fingerprint)}
+        arrays |= {field.name: getattr(self, field.name) for field in fields(self)}
+        layout = [(name, array.dtype, array.shape) for name, array in arrays.items()]
+        with atomic_path(path) as scratch:
+            np.save(scratch, np.array(tuple(arrays.values()), np.dtype(layout, align=True)))
 
     def __len__(self) -> int:
         return len(self.names)
