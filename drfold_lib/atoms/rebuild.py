@@ -13,8 +13,6 @@ from scipy.spatial import KDTree
 from drfold_lib.atoms import conformers
 from drfold_lib.atoms import skeleton as sk
 from drfold_lib.atoms.blueprint import Blueprint
-from drfold_lib.atoms.fitting import superpose
-from drfold_lib.atoms.library import load_library
 from drfold_lib.atoms.relaxation import GHOST, STAGES, Relaxation
 from drfold_lib.errors import InputError
 from drfold_lib.metrics.soundness import find_faults, required_links
