@@ -109,18 +109,25 @@ def cpu_seconds() -> float:
 
 
 def report_speed(pairs: list[Pair], usalign: Path) -> None:
-    """CPU time, files included. As in a folder run, each native is read once."""
+    """CPU time, the least of five runs. As in a folder run, each native is read once."""
     for metric, options in MODES.items():
-        start = cpu_seconds()
-        natives = {path: read_structure(path) for path in {native for _, native in pairs}}
-        for model, native in pairs:
-            score(read_structure(model), natives[native], [metric])
-        ours = cpu_seconds() - start
-        for pair in pairs:
-            run_usalign(usalign, pair, options)
-        theirs = cpu_seconds() - start - ours
-        print(f"{metric}: {1000 * ours / len(pairs):.1f} ms a pair,", end=" ")
-        print(f"US-align {1000 * theirs / len(pairs):.1f} ms: {theirs / ours:.1f} times as fast")
+        runs = []
+        for _ in range(5):
+            marks = [cpu_seconds()]
+            structures = {path: read_structure(path) for path in set().union(*pairs)}
+            marks.append(cpu_seconds())
+            for model, native in pairs:
+                score(structures[model], structures[native], [metric])
+            marks.append(cpu_seconds())
+            for pair in pairs:
+                run_usalign(usalign, pair, options)
+            runs.append(np.diff([*marks, cpu_seconds()]))
+        reading, scoring, theirs = 1000 * np.min(runs, axis=0) / len(pairs)
+        print(
+            f"{metric}, ms a pair: reading {reading:.2f}, scoring {scoring:.2f}, US-align"
+            f" {theirs:.2f}; {theirs / (reading + scoring):.1f} times as fast,"
+            f" {theirs / scoring:.1f} without reading"
+        )
 
 
 def main() -> None:

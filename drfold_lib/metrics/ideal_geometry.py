@@ -51,7 +51,7 @@ _GROUPS = {
 }
 # fmt: on
 
-_BASES = {
+_BASES: dict[str, dict[str, float]] = {
     letter: {atoms: values[column] for atoms, values in rings.items()} | _GROUPS[letter]
     for letters, rings in (("AG", _PURINES), ("CU", _PYRIMIDINES))
     for column, letter in enumerate(letters)

@@ -7,7 +7,7 @@ step in place of their mixture model of a hydrogen bond.
 from typing import NamedTuple
 
 import numpy as np
-from jaxtyping import Bool, Float, Int
+from jaxtyping import Bool, Float, Int, Shaped
 from scipy.spatial import KDTree
 
 from drfold_lib.metrics.sites import BASE_SITES, unit
@@ -129,7 +129,7 @@ class _Rims(NamedTuple):
     directions: Float[np.ndarray, "res site 3"]
     is_hydrogen: Bool[np.ndarray, "res site"]
     landmarks: Float[np.ndarray, "res landmark 3"]
-    edges: np.ndarray
+    edges: Shaped[np.ndarray, "res landmark"]
 
 
 def _rims(structure: Structure) -> _Rims:

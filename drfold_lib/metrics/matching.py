@@ -9,6 +9,7 @@ import numpy as np
 from jaxtyping import Float, Int
 
 from drfold_lib.errors import InputError
+from drfold_lib.metrics.limits import require_scorable
 from drfold_lib.metrics.sequence_alignment import MATCH, Alignment, align
 from drfold_lib.metrics.tm import tm_score
 from drfold_lib.structure.model import Structure
@@ -16,9 +17,9 @@ from drfold_lib.structure.model import Structure
 #: Two chains are one molecule when this share of the shorter aligns, at this identity.
 MIN_OVERLAP, MIN_IDENTITY = 0.5, 0.8
 #: The greatest accepted probability that a short sequence is found in a long one by luck.
-_MAX_CHANCE = 0.01
-#: Alignment takes time and memory in the product of the two lengths.
-MAX_RESIDUES = 10_000
+_MAX_CHANCE = 0.001
+#: Enough for every single exchange among 16 copies.
+MAX_EXCHANGES = 120
 
 _Chain = Int[np.ndarray, " res"]
 
@@ -60,24 +61,31 @@ class Match:
 
 def match_residues(model: Structure, native: Structure) -> Match:
     """Match by sequence; among copies of one chain, by fit. Refuses two different molecules."""
-    if (size := max(len(model), len(native))) > MAX_RESIDUES:
-        raise InputError(f"{size:,} nt is past the limit of {MAX_RESIDUES:,}; score fewer chains")
+    require_scorable(model, "model")
+    require_scorable(native, "native")
+    if model.sequence == native.sequence and not native.chain_index.any():
+        return Match(model, native, np.arange(len(native)))
     chains = np.split(np.arange(len(native)), np.flatnonzero(np.diff(native.chain_index)) + 1)
     chains.sort(key=len, reverse=True)
     kinds = _kinds([native.select(chain) for chain in chains])
     best, evidence = _match_in_order(model, native, chains, kinds)
     _require_one_molecule(best, evidence)
-    swaps = [
-        (a, b) for a, b in itertools.combinations(range(len(kinds)), 2) if kinds[a] == kinds[b]
-    ]
+    return _best_copies(best, native, chains, kinds)
+
+
+def _best_copies(best: Match, native: Structure, chains: list[_Chain], kinds: list[int]) -> Match:
+    """Exchange copies of a chain, one or two at a time, wherever that improves the fit."""
+    places = itertools.combinations(range(len(kinds)), 2)
+    swaps = [(a, b) for a, b in places if kinds[a] == kinds[b]]
+    moves = itertools.chain(zip(swaps), itertools.combinations(swaps, 2))
     best_fit = _fit(best) if swaps else 0.0
-    for a, b in swaps:
-        swapped = list(chains)
-        swapped[a], swapped[b] = chains[b], chains[a]
-        if a < len(best.native.chains):
-            trial, _ = _match_in_order(model, native, swapped, kinds)
-            if (trial_fit := _fit(trial)) > best_fit + 1e-9:
-                best, best_fit, chains = trial, trial_fit, swapped
+    for move in itertools.islice(moves, MAX_EXCHANGES):
+        order = list(chains)
+        for a, b in move:
+            order[a], order[b] = order[b], order[a]
+        trial, _ = _match_in_order(best.model, native, order, kinds)
+        if (trial_fit := _fit(trial)) > best_fit + 1e-9:
+            best, best_fit, chains = trial, trial_fit, order
     return best
 
 
@@ -123,12 +131,12 @@ def _match_in_order(
 
 
 def _require_one_molecule(match: Match, evidence: float) -> None:
-    shorter, longer = sorted((len(match.model), len(match.native)))
-    needed = MATCH * math.log((longer - shorter + 1) / _MAX_CHANCE, 4)
+    shorter, longer = sorted((match.model.sequence, match.native.sequence), key=len)
     matched = (match.in_model >= 0).sum()
-    if match.model.sequence != match.native.sequence and (
-        matched < MIN_OVERLAP * shorter or evidence < needed
-    ):
+    placements = len(longer) + len(shorter) - 2 * matched + 1
+    beyond_chance = evidence >= MATCH * math.log(placements / _MAX_CHANCE, 4)
+    trimmed = shorter in longer and len(shorter) >= MIN_OVERLAP * len(longer)
+    if matched < MIN_OVERLAP * len(shorter) or not (beyond_chance or trimmed):
         raise InputError(
             f"the model ({_describe(match.model)}) and the native ({_describe(match.native)}) are"
             f" different molecules; give two structures that share {MIN_OVERLAP:.0%} of the shorter"

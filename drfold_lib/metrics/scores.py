@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from jaxtyping import Float
 
 from drfold_lib.errors import InputError
 from drfold_lib.metrics.clashes import clashscore
@@ -17,6 +18,7 @@ from drfold_lib.metrics.interactions import (
     interactions,
     network_fidelity,
 )
+from drfold_lib.metrics.limits import require_scorable
 from drfold_lib.metrics.matching import Match, match_residues
 from drfold_lib.metrics.pseudoknots import pseudoknot_recovery
 from drfold_lib.metrics.soundness import soundness_faults
@@ -33,7 +35,7 @@ class _Comparison:
 
     match: Match
 
-    def trace(self, atom: str) -> tuple[np.ndarray, np.ndarray]:
+    def trace(self, atom: str) -> tuple[Float[np.ndarray, "res 3"], Float[np.ndarray, "res 3"]]:
         return self.match.in_native_order(self.match.model.atom(atom)), self.match.native.atom(atom)
 
     def tm(self) -> float | None:
@@ -99,6 +101,8 @@ def score(
     Raises `InputError` if the model and the native are different molecules.
     """
     scores: dict[str, float | None] = dict.fromkeys(known_metrics(metrics))
+    if native is None:
+        require_scorable(model, "model")
     pair = None if native is None else _Comparison(match_residues(model, native))
     for name in scores:
         if name in _OF_MODEL:

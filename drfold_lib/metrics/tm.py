@@ -88,18 +88,18 @@ def search(
 def _choose(
     squares: Float[np.ndarray, " point"], radius: float, chosen: Float[np.ndarray, " point"]
 ) -> int:
-    """Mark the points within `radius`, widened until it holds three. Returns the set's hash."""
-    while True:
-        inside, key = 0, 0
-        for point in range(len(squares)):
-            close = squares[point] < radius * radius
-            chosen[point] = close
-            inside += close
-            mixed = (point + 1) * 0x2545F4914F6CDD1D
-            key += close * ((mixed ^ (mixed >> 29)) * mixed)
-        if inside >= 3 or len(squares) <= 3:
-            return key
-        radius += 0.5 * (1 + np.floor(max(np.sqrt(third_least(squares)) - radius, 0.0) / 0.5))
+    """Mark the points within `radius`, widened by half Å to hold three. Returns their hash."""
+    limit, inside, key = radius * radius, 0, 0
+    for square in squares:
+        inside += square < limit
+    if inside < 3 < len(squares):
+        limit = (radius + 0.5 + np.floor(2 * (np.sqrt(third_least(squares)) - radius)) / 2) ** 2
+    for point in range(len(squares)):
+        close = squares[point] < limit
+        chosen[point] = close
+        mixed = (point + 1) * 0x2545F4914F6CDD1D
+        key += close * ((mixed ^ (mixed >> 29)) * mixed)
+    return key
 
 
 @njit(cache=True)

@@ -5,10 +5,10 @@ which makes the two agree, except that a long RNA gets a bounded number of fragm
 """
 
 import numpy as np
-from jaxtyping import Float, Int
+from jaxtyping import Bool, Float, Int
 from numba import njit
 
-from drfold_lib.metrics.superposition import FAST_SUMS, Motion, Points, as_points, fit, moved
+from drfold_lib.metrics.superposition import Motion, Points, as_points, fit, moved
 from drfold_lib.metrics.tm import core_radius, search, third_least, tm_score, tm_sum
 from drfold_lib.structure.model import Structure
 from drfold_lib.structure.nucleotides import CAN_PAIR, encode
@@ -28,12 +28,13 @@ _MAX_FRAGMENT_STARTS = 16
 def tm_aligned(model: Structure, native: Structure) -> float | None:
     """The TM-score of the best order-preserving alignment of C3' atoms that the search finds."""
     model, native = (
-        side.select(np.flatnonzero(np.isfinite(side.atom("C3'")[:, 0]))) for side in (model, native)
+        side.select(np.flatnonzero(np.isfinite(side.atom("C3'")).all(-1)))
+        for side in (model, native)
     )
     if min(len(model), len(native)) < MIN_LENGTH:
         return None
-    aligner = _Aligner(as_points(model.atom("C3'")), as_points(native.atom("C3'")))
-    aligner.try_seeds(_helix_roles(model), _helix_roles(native))
+    aligner = _Aligner(model, native)
+    aligner.try_seeds()
     close = aligner.close_pairs()
     return tm_score(model.atom("C3'")[aligner.best[close]], native.atom("C3'")[close], len(native))
 
@@ -41,9 +42,10 @@ def tm_aligned(model: Structure, native: Structure) -> float | None:
 class _Aligner:
     """Keeps the best mapping seen, judged on a softer scale than the final score's."""
 
-    def __init__(self, model: Points, native: Points) -> None:
-        self.model, self.native = model, native
-        self.sizes = model.shape[1], native.shape[1]
+    def __init__(self, model: Structure, native: Structure) -> None:
+        self.model, self.native = as_points(model.atom("C3'")), as_points(native.atom("C3'"))
+        self.roles = _helix_roles(model), _helix_roles(native)
+        self.sizes = len(model), len(native)
         self.shorter = min(self.sizes)
         self.scale = 0.8 + (
             1.24 * (self.shorter - 15) ** (1 / 3) - 1.8 if self.shorter > 19 else 0.168
@@ -52,18 +54,17 @@ class _Aligner:
         self.best, self.best_total = np.full(self.sizes[1], -1), -1.0
         self._searched: dict[bytes, tuple[float, Motion]] = {}
 
-    def try_seeds(self, model_roles: Roles, native_roles: Roles) -> None:
+    def try_seeds(self) -> None:
         promising = 0.4 if self.shorter > 40 else 0.1
         whole = np.arange(self.sizes[0]), np.arange(self.sizes[1])
         self._improve(self._slide(*whole, max(self.shorter // 2, 5)), 0.0, _GAP_COSTS, 30)
-        roles = model_roles, native_roles
-        by_roles = _warp(self.model, self.native, np.eye(3, 4), 0.0, *roles, 1.0, 1.0)
+        by_roles = _warp(self.model, self.native, np.eye(3, 4), 0.0, *self.roles, 1.0, 1.0)
         self._improve(by_roles, 0.2, _GAP_COSTS, 30)
         self._improve(self._by_fragments(), promising, _GAP_COSTS, 2)
         model, native = _gather(self.model, self.native, self.best)
         motion = np.empty((3, 4))
         fit(model, native, np.ones(model.shape[1]), motion)
-        by_both = _warp(self.model, self.native, motion, self.scale + 1.5, *roles, 0.5, 1.0)
+        by_both = _warp(self.model, self.native, motion, self.scale + 1.5, *self.roles, 0.5, 1.0)
         self._improve(by_both, promising, _GAP_COSTS, 30)
         self._improve(self._by_unbroken_runs(), promising, _GAP_COSTS[1:], 2)
 
@@ -101,8 +102,7 @@ class _Aligner:
                 previous = total
 
     def _nearest(self, motion: Motion, scale: float, gap_cost: float) -> Mapping:
-        no_roles = np.zeros(max(self.sizes), np.int64)
-        return _warp(self.model, self.native, motion, scale, no_roles, no_roles, 0.0, gap_cost)
+        return _warp(self.model, self.native, motion, scale, *self.roles, 0.0, gap_cost)
 
     def _quick(self, mapping: Mapping) -> float:
         return _quick_total(*_gather(self.model, self.native, mapping), self.scale)
@@ -140,7 +140,8 @@ class _Aligner:
                     run = run[int(0.1 * len(run)) : int(0.89 * len(run)) + 1]
                 other = np.arange(self.sizes[1 - side])
                 overlap = max(int(min(len(run), len(other)) / 2.5), 3)
-                mappings.append(self._slide(*((other, run) if side else (run, other)), overlap))
+                ours, theirs = (other, run) if side else (run, other)
+                mappings.append(self._slide(ours, theirs, overlap))
         return max(reversed(mappings), key=self._quick)
 
 
@@ -169,7 +170,7 @@ def _helix_roles(structure: Structure) -> Roles:
 
 
 @njit(cache=True)
-def _mark_helices(points: Float[np.ndarray, "res 3"], paired: np.ndarray) -> Roles:
+def _mark_helices(points: Float[np.ndarray, "res 3"], paired: Bool[np.ndarray, "res res"]) -> Roles:
     count = len(points)
     for i in range(count):
         for j in range(count):
@@ -240,7 +241,7 @@ def _slide(
     return best
 
 
-@njit(cache=True, fastmath=FAST_SUMS, error_model="numpy")
+@njit(cache=True, fastmath=True, error_model="numpy")
 def _warp(
     model: Points,
     native: Points,
@@ -253,27 +254,31 @@ def _warp(
 ) -> Mapping:
     """Align by dynamic programming. A pair earns its TM term, and a bonus for equal roles."""
     rows, columns = model.shape[1], native.shape[1]
-    moves, gains = np.empty((rows, columns), np.int8), np.empty(columns)
-    # The best total of each cell in the last row, and what is left of it on opening a gap.
-    totals, gapped = np.zeros(columns), np.zeros(columns)
+    moves, paired = np.empty((rows, columns), np.int8), np.empty(columns)
+    # A row's best totals, after a border cell, and what is left of each on opening a gap.
+    totals, gapped, above = np.zeros(columns + 1), np.zeros(columns + 1), np.zeros(columns + 1)
     for row in range(rows):
-        x, y, z = (
-            moved(model, row, motion, 0),
-            moved(model, row, motion, 1),
-            moved(model, row, motion, 2),
-        )
+        x, y = moved(model, row, motion, 0), moved(model, row, motion, 1)
+        z, role = moved(model, row, motion, 2), model_roles[row]
+        above, gapped = gapped, above
+        # Only the middle loop waits on its last step; the other two vectorise.
         for column in range(columns):
             square = (x - native[0, column]) ** 2 + (y - native[1, column]) ** 2
             square += (z - native[2, column]) ** 2
-            gains[column] = scale * scale / (scale * scale + square + 1e-300)
-            gains[column] += role_bonus * (model_roles[row] == native_roles[column])
-        diagonal = left = 0.0
+            gain = scale * scale / (scale * scale + square + 1e-300)
+            paired[column] = totals[column] + gain + role_bonus * (role == native_roles[column])
+        left = 0.0
         for column in range(columns):
-            paired, above = diagonal + gains[column], gapped[column]
-            skipped = max(left, above)
-            moves[row, column] = (paired < skipped) * (1 + (left < above))
-            diagonal, totals[column] = totals[column], max(paired, skipped)
-            left = gapped[column] = paired - gap_cost if paired >= skipped else skipped
+            if gap_cost:
+                left = max(left, above[column + 1])
+                left = paired[column] - gap_cost if paired[column] >= left else left
+            else:
+                left = max(left, max(paired[column], above[column + 1]))
+            gapped[column + 1] = left
+        for column in range(columns):
+            left, up = gapped[column], above[column + 1]
+            moves[row, column] = (paired[column] < max(left, up)) * (1 + (left < up))
+            totals[column + 1] = max(paired[column], max(left, up))
     mapping = np.full(columns, -1)
     row, column = rows - 1, columns - 1
     while row >= 0 and column >= 0:

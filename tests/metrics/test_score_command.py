@@ -1,0 +1,109 @@
+import csv
+import gzip
+import json
+import shutil
+
+import gemmi
+import pytest
+import typer
+from typer.testing import CliRunner
+
+from drfold_lib.cli.score import score
+from drfold_lib.errors import InputError
+from drfold_lib.metrics.scores import METRICS, MODEL_METRICS
+
+app = typer.Typer()
+app.command()(score)
+
+
+def run(*arguments):
+    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+
+
+def run_json(*arguments):
+    return json.loads(run(*arguments, "--json").stdout)
+
+
+@pytest.fixture
+def model(pairs_folder):
+    return pairs_folder / "models" / "PZ21_AlphaFold3_3.pdb"
+
+
+@pytest.fixture
+def native(pairs_folder):
+    return pairs_folder / "natives" / "PZ21.pdb"
+
+
+def test_one_pair_is_one_object(model, native):
+    found = run_json(model, native)
+    assert list(found) == ["model", *METRICS]
+    assert found["tm"] == pytest.approx(0.7409, abs=1e-4)
+    assert ["tm", "0.741"] in [line.split() for line in run(model, native).stdout.splitlines()]
+
+
+def test_a_model_alone_gets_its_geometry(model):
+    assert list(run_json(model)) == ["model", *MODEL_METRICS]
+
+
+def test_old_names_other_numbers_and_gzip_change_nothing(model, native, tmp_path):
+    structure = gemmi.read_structure(str(model))
+    structure[0][0].name = "Z"
+    for residue in structure[0][0]:
+        residue.seqid.num -= 20
+        for atom in residue:
+            atom.name = {"OP1": "O1P", "OP2": "O2P"}.get(atom.name, atom.name.replace("'", "*"))
+    old = tmp_path / "old.pdb.gz"
+    old.write_bytes(gzip.compress(structure.make_pdb_string().encode()))
+    assert run_json(old, native) == run_json(model, native) | {"model": str(old)}
+
+
+@pytest.mark.parametrize("name", ["1b23", "2xdb", "1a9n"])
+def test_an_entry_matches_itself_across_formats(shared, name):
+    found = run_json(*(shared / "entries" / f"{name}.{kind}.gz" for kind in ("pdb", "cif")))
+    assert [found[key] for key in ("tm", "rmsd", "inf_all")] == pytest.approx([1, 0, 1], abs=1e-6)
+
+
+def test_a_bad_file_in_a_folder_fails_alone(model, native, pairs_folder, tmp_path):
+    good = tmp_path / 'a [red]\t"one".pdb'
+    shutil.copy(model, good)
+    (tmp_path / "b.pdb").write_text("nothing\n")
+    shutil.copy(pairs_folder / "natives" / "PZ3.pdb", tmp_path / "c.pdb")
+    result = run(tmp_path, native, "--tsv", "--metrics", "TM, rmsd")
+    rows = list(csv.DictReader(result.stdout.splitlines(), delimiter="\t"))
+    assert result.exit_code == 1
+    assert (rows[0]["model"], rows[0]["error"]) == (str(good), "")
+    assert [row["tm"] for row in rows] == ["0.7409", "", ""]
+    assert "different molecules" in rows[2]["error"]
+    assert len(result.stderr.splitlines()) == 2
+
+
+def test_ensembles(model, native, tmp_path):
+    ensemble = gemmi.read_structure(str(model))
+    ensemble.add_model(gemmi.read_structure(str(native))[0])
+    ensemble.renumber_models()
+    path = tmp_path / "nmr.pdb"
+    ensemble.write_pdb(str(path))
+    assert run_json(path, native)["tm"] == pytest.approx(0.7409, abs=1e-4)
+    rows = run_json(path, path, "--ensembles")
+    assert [(row["state"], row["native_state"]) for row in rows] == [(1, 1), (2, 2)]
+    assert [row["tm"] for row in rows] == pytest.approx([1, 1])
+
+
+def test_per_residue_rows_of_one_chain(shared):
+    path = shared / "entries" / "1m5k.pdb.gz"
+    rows = run_json(path, path, "--per-residue", "--chains", "B")
+    assert len(rows) == 92
+    assert {(row["chain"], row["model_chain"], row["lddt"]) for row in rows} == {("B", "B", 1)}
+
+
+def test_bad_requests_name_their_cause(model, native, tmp_path):
+    for arguments, cause in [
+        ((model, native, "--json", "--tsv"), "give one"),
+        ((model, native, "--chains", "Q"), "no RNA chain 'Q'"),
+        ((model, "--per-residue"), "need a native"),
+        ((model, tmp_path), "is a folder"),
+        ((tmp_path, native), "holds no PDB or mmCIF"),
+        ((tmp_path / "absent.pdb", native), "absent.pdb"),
+    ]:
+        with pytest.raises(InputError, match=cause):
+            run(*arguments)
