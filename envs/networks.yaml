@@ -1,1 +1,21 @@
-channels: [conda-forge]
+channels:
+  - conda-forge
+dependencies:
+  - python=3.11
+  - pip
+  - pip:
+      - filelock==4.7.0
+      - fsspec==2026.9.0
+      - jaxtyping==0.3.11
+      - jinja2==3.1.6
+      - markupsafe==3.0.4
+      - mpmath==1.3.0
+      - networkx==3.6.1
+      - numpy==2.4.6
+      - safetensors==0.8.0
+      - scipy==1.17.1
+      - setuptools==84.2.1
+      - sympy==1.14.0
+      - torch==2.13.0
+      - typing-extensions==4.16.0
+      - wadler-lindig==0.1.8

@@ -17,6 +17,6 @@ rule evaluate:
     retries: session.RETRIES
     priority: 1
     conda:
-        "../envs/structure.yaml"
+        "../envs/base.yaml"
     script:
         "../scripts/run_job.py"

@@ -17,6 +17,6 @@ rule fold:
     retries: session.RETRIES
     priority: 5
     conda:
-        "../envs/structure.yaml"
+        "../envs/base.yaml"
     script:
         "../scripts/run_job.py"

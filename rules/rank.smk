@@ -17,6 +17,6 @@ rule rank:
     retries: session.RETRIES
     priority: 2
     conda:
-        "../envs/structure.yaml"
+        "../envs/base.yaml"
     script:
         "../scripts/run_job.py"

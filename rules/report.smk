@@ -15,6 +15,6 @@ rule report:
         runtime=20,
     localrule: True
     conda:
-        "../envs/structure.yaml"
+        "../envs/base.yaml"
     script:
         "../scripts/report.py"

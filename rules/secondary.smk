@@ -17,6 +17,6 @@ rule secondary:
     retries: session.RETRIES
     priority: 9
     conda:
-        "../envs/features.yaml"
+        "../envs/base.yaml"
     script:
         "../scripts/run_job.py"

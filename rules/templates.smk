@@ -17,6 +17,6 @@ rule templates:
     retries: session.RETRIES
     priority: 8
     conda:
-        "../envs/features.yaml"
+        "../envs/base.yaml"
     script:
         "../scripts/run_job.py"

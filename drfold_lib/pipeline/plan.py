@@ -91,11 +91,11 @@ class Plan:
         fields = read_document(run / "plan.json")
         if not fields:
             raise FileNotFoundError(f"{run} holds no plan")
-        jobs = {
+        fields["jobs"] = {
             stage: {name: Job(*job) for name, job in named.items()}
             for stage, named in fields["jobs"].items()
         }
-        return cls(**fields | {"jobs": jobs})
+        return cls(**fields)
 
 
 def read_rows(run: Path) -> list[Row]:
