@@ -5,7 +5,7 @@ import numpy as np
 from jaxtyping import Float, Int
 
 from drfold_lib.features.templates.alignment import Alignment
-from drfold_lib.features.templates.contexts import KNOT
+from drfold_lib.features.templates.contexts import HAIRPIN, KNOT
 from drfold_lib.features.templates.library import Library
 from drfold_lib.features.templates.scoring import Query
 from drfold_lib.structure.frames import C4
@@ -15,6 +15,8 @@ from drfold_lib.structure.nucleotides import CAN_PAIR
 _PROBES = 192
 #: C4' to the next C4' in Å. Ends of a gap further apart than its residues reach are strained.
 _STEP = 6.0
+#: Neighbours in a template that are further apart than this belong to different strands.
+_BROKEN = 8.0
 
 
 def copied_sugars(library: Library, alignments: list[Alignment]) -> Float[np.ndarray, "hit res 3"]:
@@ -51,6 +53,9 @@ def describe(
     partners = np.where(aligned, library.partners[rows], -1)
     loop = aligned & (partners < 0)
     same = aligned & (library.letters[rows] == query.letters)
+    hairpin = aligned & (library.contexts[rows] == HAIRPIN)
+    steps = same[:, 1:] & same[:, :-1] & (np.diff(rows) == 1)
+    words = steps[:, 2:] & steps[:, 1:-1] & steps[:, :-2]
     mappings = np.array([each.mapping for each in alignments])
     log_odds = np.array([each.log_odds for each in alignments])
     strength = log_odds / np.sqrt(length)
@@ -66,6 +71,9 @@ def describe(
         np.tanh(strength - strength.max()),
         same.sum(1) / count,
         (same & loop).sum(1) / (loop.sum(1) + 2),
+        (same & hairpin).sum(1) / (hairpin.sum(1) + 1),
+        words.sum(1) / length,
+        same.sum(1) / length,
         loop.sum(1) / count,
         (aligned & (library.contexts[rows] == KNOT)).sum(1) / count,
         np.array([each.certainty.sum() for each in alignments]) / count,
@@ -151,9 +159,11 @@ def _gap_evidence(
         for k in range(1, len(aligned)):
             last, i = aligned[k - 1], aligned[k]
             skipped = i - last + mapping[i] - mapping[last] - 2
-            if skipped and chain[i] == chain[last]:
-                span = np.sqrt(((sugars[hit, i] - sugars[hit, last]) ** 2).sum())
+            square = 0.0
+            for axis in range(3):
+                square += (sugars[hit, i, axis] - sugars[hit, last, axis]) ** 2
+            if chain[i] == chain[last] and (skipped or square > _BROKEN**2):
                 evidence[hit, 0] += 1
-                evidence[hit, 1] += np.log(skipped)
-                evidence[hit, 2] += np.log(max(span / (_STEP * (i - last)), 1))
+                evidence[hit, 1] += np.log(max(skipped, 1))
+                evidence[hit, 2] += np.log(max(np.sqrt(square) / (_STEP * (i - last)), 1))
     return evidence * 10 / len(chain)

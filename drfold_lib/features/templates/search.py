@@ -23,7 +23,7 @@ _FEWEST, _MOST = 8, 160
 _DOMAIN_THRIFT = 4
 _MIN_ALIGNED = 4
 #: An exact copy of a hit already chosen loses this share of its score.
-_REDUNDANCY = 0.35
+_REDUNDANCY = 0.2
 #: A domain needs no hit of its own when a hit of this score covers nearly all of it.
 _TRUSTED, _NEARLY_ALL = 0.6, 0.8
 
@@ -95,15 +95,22 @@ def domain_candidates(
         if not (alignments := candidates(domain, library, templates, _DOMAIN_THRIFT)):
             continue
         local = alignments[_judge(domain, library, alignments)[0].argmax()]
-        mapping, certainty = np.full(len(query), -1), np.zeros(len(query))
-        mapping[part], certainty[part] = local.mapping, local.certainty
+        placed = place_domain(local, part, len(query))
         repeats = (
-            each.template == local.template and (each.mapping == mapping)[part].mean() > _NEARLY_ALL
+            each.template == placed.template
+            and (each.mapping == placed.mapping)[part].mean() > _NEARLY_ALL
             for each in found
         )
         if not any(repeats):
-            found.append(local._replace(mapping=mapping, certainty=certainty))
+            found.append(placed)
     return found[1:]
+
+
+def place_domain(local: Alignment, part: slice, length: int) -> Alignment:
+    """The alignment of a `part` of a target, as one of the whole."""
+    mapping, certainty = np.full(length, -1), np.zeros(length)
+    mapping[part], certainty[part] = local.mapping, local.certainty
+    return local._replace(mapping=mapping, certainty=certainty)
 
 
 def make_hit(query: Query, library: Library, alignment: Alignment, score: float) -> Hit:
