@@ -17,7 +17,7 @@ from drfold_lib.structure.model import Structure
 #: Two chains are one molecule when this share of the shorter aligns, at this identity.
 MIN_OVERLAP, MIN_IDENTITY = 0.5, 0.8
 #: The greatest accepted probability that a short sequence is found in a long one by luck.
-_MAX_CHANCE = 0.001
+_MAX_CHANCE = 1e-4
 #: Enough for every single exchange among 16 copies.
 MAX_EXCHANGES = 120
 
