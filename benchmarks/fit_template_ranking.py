@@ -56,7 +56,7 @@ def searches(library: Library, rng: np.random.Generator) -> Iterator[Search]:
         query = Query.prepare(chains, predict_pairs(chains))
         alignments = candidates(query, library, older)
         start = rng.integers(len(query) // 2)
-        part = slice(start, start + max(10, rng.integers(len(query) // 2)))
+        part = slice(start, start + max(10, int(rng.integers(len(query) // 2))))
         for local in candidates(query.select(part), library, older, thrift=8)[:3]:
             alignments.append(place_domain(local, part, len(query)))
         sugars, native = copied_sugars(library, alignments), target.beads[:, C4].astype(float)

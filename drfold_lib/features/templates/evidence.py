@@ -2,7 +2,7 @@
 
 import numba
 import numpy as np
-from jaxtyping import Float, Int
+from jaxtyping import Bool, Float, Int
 
 from drfold_lib.features.templates.alignment import Alignment
 from drfold_lib.features.templates.contexts import HAIRPIN, KNOT
@@ -23,6 +23,14 @@ def copied_sugars(library: Library, alignments: list[Alignment]) -> Float[np.nda
     """Each template's C4' atoms at the target's positions, in Å; NaN where unaligned."""
     rows = _library_rows(library, alignments)
     return np.where(rows[..., None] >= 0, library.beads[rows, C4], np.nan).astype(float)
+
+
+def identical_residues(
+    query: Query, library: Library, alignments: list[Alignment]
+) -> Bool[np.ndarray, "hit res"]:
+    """Where each template has the target's own letter."""
+    rows = _library_rows(library, alignments)
+    return (rows >= 0) & (library.letters[rows] == query.letters)
 
 
 def agreement(sugars: Float[np.ndarray, "hit res 3"]) -> Float[np.ndarray, "hit hit"]:
@@ -52,7 +60,7 @@ def describe(
     sizes = np.diff(library.starts)[[each.template for each in alignments]]
     partners = np.where(aligned, library.partners[rows], -1)
     loop = aligned & (partners < 0)
-    same = aligned & (library.letters[rows] == query.letters)
+    same = identical_residues(query, library, alignments)
     hairpin = aligned & (library.contexts[rows] == HAIRPIN)
     steps = same[:, 1:] & same[:, :-1] & (np.diff(rows) == 1)
     words = steps[:, 2:] & steps[:, 1:-1] & steps[:, :-2]

@@ -8,7 +8,12 @@ from jaxtyping import Bool, Float, Int
 from drfold_lib.features.pair_channels import PairChannels
 from drfold_lib.features.templates.alignment import Alignment, thread
 from drfold_lib.features.templates.domains import find_domains
-from drfold_lib.features.templates.evidence import agreement, copied_sugars, describe
+from drfold_lib.features.templates.evidence import (
+    agreement,
+    copied_sugars,
+    describe,
+    identical_residues,
+)
 from drfold_lib.features.templates.hits import Hit
 from drfold_lib.features.templates.library import Library
 from drfold_lib.features.templates.prefilter import find_windows
@@ -26,6 +31,8 @@ _MIN_ALIGNED = 4
 _REDUNDANCY = 0.2
 #: A domain needs no hit of its own when a hit of this score covers nearly all of it.
 _TRUSTED, _NEARLY_ALL = 0.6, 0.8
+#: A hit with this share of the letters of a target this long is the same RNA, and comes first.
+_SAME_RNA, _MIN_UNIQUE = 0.97, 20
 
 
 def search(
@@ -51,7 +58,7 @@ def search(
     if not alignments:
         return []
     scores, _ = _judge(query, library, alignments)
-    domains = domain_candidates(
+    domains = _domain_candidates(
         query, library, templates, alignments[scores.argmax()], scores.max(), (count - 2) // 2
     )
     scores, alike = _judge(query, library, alignments + domains)
@@ -60,7 +67,7 @@ def search(
     chosen += range(whole, len(scores))
     alignments += domains
     chosen.sort(key=lambda index: -scores[index])
-    return [make_hit(query, library, alignments[index], scores[index]) for index in chosen]
+    return [_make_hit(query, library, alignments[index], scores[index]) for index in chosen]
 
 
 def candidates(
@@ -74,7 +81,7 @@ def candidates(
     return [each for each in distinct.values() if (each.mapping >= 0).sum() >= _MIN_ALIGNED]
 
 
-def domain_candidates(
+def _domain_candidates(
     query: Query,
     library: Library,
     templates: Int[np.ndarray, " template"],
@@ -113,7 +120,7 @@ def place_domain(local: Alignment, part: slice, length: int) -> Alignment:
     return local._replace(mapping=mapping, certainty=certainty)
 
 
-def make_hit(query: Query, library: Library, alignment: Alignment, score: float) -> Hit:
+def _make_hit(query: Query, library: Library, alignment: Alignment, score: float) -> Hit:
     template, mapping = library[alignment.template], alignment.mapping
     aligned = mapping >= 0
     letters = np.where(aligned, template.letters[mapping].astype(np.int64), UNKNOWN)
@@ -129,7 +136,11 @@ def _judge(
 ) -> tuple[Float[np.ndarray, " hit"], Float[np.ndarray, "hit hit"]]:
     sugars = copied_sugars(library, alignments)
     alike = agreement(sugars)
-    return estimate_tm(describe(query, library, alignments, sugars, alike)), alike
+    scores = estimate_tm(describe(query, library, alignments, sugars, alike))
+    itself = identical_residues(query, library, alignments).mean(1) >= _SAME_RNA
+    if len(query) >= _MIN_UNIQUE and itself.any() and not itself[scores.argmax()]:
+        scores[itself] += scores.max() - scores[itself].max() + 1e-6
+    return scores, alike
 
 
 def _diverse(
