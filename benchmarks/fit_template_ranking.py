@@ -1,6 +1,6 @@
 """Fit the regression that scores template hits: python benchmarks/fit_template_ranking.py LIB
 
-One template of each sequence cluster is searched as a target against older entries alone, as a
+One template of each sequence cluster is searched as a target, mostly against older entries, as a
 newly solved RNA would be. The result replaces the coefficients in the package.
 """
 
@@ -25,7 +25,7 @@ from drfold_lib.structure.nucleotides import decode, split_chains
 from drfold_lib.training.clusters import cluster_sequences
 
 LENGTHS = range(12, 451)
-#: A target sees the entries that are at least this much older, and at least this many of them.
+#: A target sees the entries that are this much older or, if those are too few, this much newer.
 LAG, MIN_OLDER = np.timedelta64(365, "D"), 150
 HIDDEN, STEPS, BATCH = 32, 2000, 32
 #: Weights of the error within a target's hits, and of the true score of the favourite.
