@@ -5,7 +5,9 @@ import sys
 import typer
 
 from drfold_lib.cli import library
+from drfold_lib.cli.fold import fold
 from drfold_lib.cli.predict import predict
+from drfold_lib.cli.refine import refine
 from drfold_lib.cli.schema import schema
 from drfold_lib.cli.score import score
 from drfold_lib.cli.status import status
@@ -19,7 +21,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (predict, status, score, train, schema):
+for command in (predict, status, fold, refine, score, train, schema):
     app.command()(command)
 app.add_typer(library.app, name="library")
 
@@ -31,3 +33,6 @@ def main() -> None:
     except InputError as error:
         typer.echo(f"error: {error}", err=True)
         sys.exit(2)
+    except OSError as error:
+        typer.echo(f"error: {error}", err=True)
+        sys.exit(1)

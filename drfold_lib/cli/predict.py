@@ -20,7 +20,9 @@ class Deployment(StrEnum):
 def predict(
     targets: Annotated[Path, typer.Argument(help="A FASTA file, or a TSV or CSV sheet.")],
     output: Annotated[Path, typer.Option("--output", "-o", help="The result folder.")],
-    cores: Annotated[int, typer.Option("--cores", "-c", min=1, help="Jobs to run at once.")] = 1,
+    cores: Annotated[
+        int | None, typer.Option("--cores", "-c", min=1, help="Cores to use [1].")
+    ] = None,
     models: Annotated[int | None, typer.Option(help="Models for each target [5].")] = None,
     library: Annotated[Path | None, typer.Option(help="A template library.")] = None,
     max_template_date: Annotated[
@@ -51,6 +53,7 @@ def predict(
     from drfold_lib.pipeline import launching
     from drfold_lib.pipeline.configuration import load_settings
     from drfold_lib.pipeline.planning import Request
+    from drfold_lib.pipeline.progress import job_failure
 
     given = {
         "targets": targets,
@@ -68,7 +71,7 @@ def predict(
     echo_failures([(o.row, o.message) for o in result.outcomes if o.status == "failed"], err=True)
     echo_tally(result.outcomes)
     if not result.complete:
-        typer.echo(f"error: a job failed; see {result.run / 'logs'}, then run again", err=True)
+        typer.echo(f"error: {job_failure(result.run)}; then run the same command again", err=True)
     allowed = ("ok",) if until == STAGE_NAMES[-1] else ("ok", "pending")
     if not result.complete or any(outcome.status not in allowed for outcome in result.outcomes):
         raise typer.Exit(1)

@@ -20,7 +20,7 @@ from drfold_lib.pipeline.journal import (
 from drfold_lib.pipeline.keys import source_version
 from drfold_lib.pipeline.plan import Molecule, Plan, Task, read_shard
 from drfold_lib.pipeline.publishing import Publication
-from drfold_lib.pipeline.stages import STAGES
+from drfold_lib.pipeline.stages import NETWORK_STAGES, STAGES
 from drfold_lib.pipeline.steps import Step, run_step
 
 #: A task is given up after it has been started this often without an end.
@@ -68,6 +68,10 @@ class _Job:
         self.cache = numba_cache(self.results.work / "cache" / "numba")
 
     def compute(self, index: int) -> None:
+        if self.stage in NETWORK_STAGES:
+            # Snakemake lowers a job's threads to the cores that it has, and they change results.
+            threads = str(self.plan.settings["threads"])
+            os.environ.update(OMP_NUM_THREADS=threads, MKL_NUM_THREADS=threads)
         run_step(Step(self.plan, self.results, *self.work[index]))
 
     def settle(self, index: int, worker: Worker, will_retry: bool) -> State:

@@ -7,6 +7,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+import psutil
+
 from drfold_lib.errors import InputError
 from drfold_lib.pipeline.compiling import user_cache, writable
 from drfold_lib.pipeline.folder import ResultFolder
@@ -47,13 +49,18 @@ def predict(
     request = request or Request()
     inputs, results = read_inputs(settings), ResultFolder(settings.output)
     options = ["--profile", _located(profile), *snakemake_options]
+    if request.cores:
+        options += ["--cores", str(request.cores)]
+    if profile == "local":
+        # Jobs on long targets then take turns instead of exhausting the machine together.
+        options += ["--resources", f"mem_mb={psutil.virtual_memory().total >> 20}"]
     with results.lock():
         run = results.new_run()
         plan = plan_run(inputs, request, run)
         complete = True
         if plan.jobs or plan.reports:
             with showing_progress(run, plan):
-                complete = _snakemake(results, run, request.cores, options)
+                complete = _snakemake(results, run, options)
         return Result(run, complete, read_outcomes(results, run))
 
 
@@ -71,11 +78,11 @@ def _located(profile: str) -> str:
     return profile
 
 
-def _snakemake(results: ResultFolder, run: Path, cores: int, options: list[str]) -> bool:
+def _snakemake(results: ResultFolder, run: Path, options: list[str]) -> bool:
     """Run it in this process, so that the folder's lock ends exactly when the scheduler does."""
     arguments = [
         *("--snakefile", str(WORKFLOW / "Snakefile"), "--directory", str(results.work)),
-        *("--config", f"planned_run=runs/{run.name}", "--cores", str(cores), "--local-cores", "1"),
+        *("--config", f"planned_run=runs/{run.name}"),
         *("--keep-going", "--nolock", "--drop-metadata", "--quiet", "all", *options),
     ]
     with _caches(results), contextlib.chdir(results.work):

@@ -21,7 +21,8 @@ from drfold_lib.targets.target import Target
 class Request:
     """How far to go and what to redo. None of it changes a result."""
 
-    cores: int = 1
+    #: By default the profile decides.
+    cores: int | None = None
     until: str = STAGE_NAMES[-1]
     forcerun: Collection[str] = ()
 
@@ -73,7 +74,7 @@ def plan_run(inputs: Inputs, request: Request, run: Path, dry_run: bool = False)
     demand = _Demand(results, salts, inputs.contents, request.stages, _forced(request, salts))
     rows = [demand.add(target) for target in inputs.targets]
     pending = [molecule for molecule in demand.molecules.values() if molecule.tasks]
-    shards = cut_shards(pending, request.cores, settings.shard_seconds, settings.max_shards)
+    shards = cut_shards(pending, request.cores or 1, settings.shard_seconds, settings.max_shards)
     jobs = shard_jobs(shards, settings.split_members)
     plan = Plan(frozen, inputs.contents, jobs, sorted(demand.forced), request.until, reports=False)
     if "report" in request.stages:

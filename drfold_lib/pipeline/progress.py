@@ -24,6 +24,15 @@ def settled_tasks(run: Path, stage: str) -> int:
     return sum(event.state in SETTLED for event in last_events(run, stage))
 
 
+def job_failure(run: Path) -> str:
+    """Where to look after a run that did not complete, with the last words of a failed job."""
+    for log in sorted(run.glob("logs/*/*.log")):
+        manifest = run / "manifests" / log.parent.name / f"{log.stem}.json"
+        if not manifest.exists() and (lines := log.read_text(errors="replace").splitlines()):
+            return f"a {log.parent.name} job stopped at {lines[-1]!r}; see {log}"
+    return f"the run did not complete; check the free disk space and {run / 'logs'}"
+
+
 @contextmanager
 def showing_progress(run: Path, plan: Plan) -> Iterator[None]:
     """A bar for each stage on a terminal; in a log, a line whenever a stage is complete."""

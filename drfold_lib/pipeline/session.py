@@ -94,8 +94,8 @@ class Session:
         settings = check_settings(self._config, places)
         until = [name for name in STAGE_NAMES if name in flags.until] or STAGE_NAMES
         forced = [name for name in STAGE_NAMES if flags.forceall or name in flags.forcerun]
-        cores = workflow.resource_settings.cores if workflow.local_exec else 1
-        request, inputs = Request(cores or 1, until[-1], forced), read_inputs(settings)
+        cores = workflow.resource_settings.cores if workflow.local_exec else None
+        request, inputs = Request(cores, until[-1], forced), read_inputs(settings)
         # With no executor, Snakemake only draws, lists or lints the jobs.
         if workflow.dryrun or workflow.touch or workflow.executor_plugin is None:
             run = Path(self._held.enter_context(tempfile.TemporaryDirectory()))

@@ -4,7 +4,7 @@ import datetime
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationInfo, field_validator
 
 from drfold_lib.folding.settings import FoldSettings
 from drfold_lib.networks.predictions import SHIPPED_WEIGHTS
@@ -43,7 +43,7 @@ class Settings(BaseModel):
     """The geometry ensemble: a weights file for each member. By default, the shipped files."""
     fold: FoldSettings = Field(default_factory=FoldSettings)
     """The folding stage's own settings."""
-    minimise_steps: Count | None = None
+    minimise_steps: Annotated[int, Field(ge=0)] | None = None
     """The most minimiser steps for a model. By default the minimiser chooses."""
     metrics: tuple[str, ...] = ("tm", "rmsd", "lddt", "inf_all", "clashscore")
     """The scores of `drfold score` that the summary lists where a native is given."""
@@ -61,6 +61,15 @@ class Settings(BaseModel):
     """Multiplies the memory and time that jobs ask for, and the default `target_timeout`."""
     gpu_partition: str | None = None
     """The SLURM partition in which network jobs run, each on one GPU."""
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _no_truth_as_number(cls, value: Any, info: ValidationInfo) -> Any:
+        # YAML reads yes and no as booleans, which Pydantic would count as 1 and 0.
+        switch = cls.model_fields[str(info.field_name)].annotation is bool
+        if isinstance(value, bool) and not switch:
+            raise ValueError("this setting takes a value, not yes or no")
+        return value
 
     @field_validator("max_template_date", mode="before")
     @classmethod

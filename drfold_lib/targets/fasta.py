@@ -9,7 +9,7 @@ from drfold_lib.targets.target import Record
 
 _COMMENTS = (";", "#")
 _BRACKET = re.compile(r"[()\[\]{}<>]")
-_DOTS = re.compile(r"[.…&\s]+")
+_DOTS = re.compile(r"[&\s]*[.…][.…&\s]*")
 _STRUCTURE = re.compile(r"[()\[\]{}<>.,:_~&-]+")
 _NUCLEOTIDES = re.compile(r"[ACGUTN&\s]{4,}", re.IGNORECASE)
 

@@ -95,7 +95,7 @@ properties:
     description: The folding stage's own settings.
   minimise_steps:
     anyOf:
-    - minimum: 1
+    - minimum: 0
       type: integer
     - type: 'null'
     default: null

@@ -7,6 +7,7 @@ latency-wait: 60
 # Works on clusters with and without accounting.
 slurm-status-command: squeue
 slurm-requeue: true
+slurm-init-seconds-before-status-checks: 10
 # To name an account or a partition, copy this folder and add:
 # default-resources:
 #   slurm_account: my_account

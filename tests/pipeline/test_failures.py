@@ -1,0 +1,97 @@
+import errno
+import faulthandler
+import multiprocessing
+import os
+import signal
+import time
+
+import pytest
+
+from drfold_lib.pipeline.compiling import first_in_line, numba_cache
+from drfold_lib.pipeline.isolation import DiskFullError
+from drfold_lib.pipeline.job import JobError, run_job
+
+
+def crash():
+    faulthandler.disable()
+    signal.raise_signal(signal.SIGSEGV)
+
+
+def at_b(stage, action):
+    return lambda step: step.task.stage == stage and step.molecule.length == 12 and action()
+
+
+@pytest.mark.parametrize(
+    ("action", "cause"),
+    [
+        (crash, "fold: the process crashed with signal 11"),
+        (lambda: signal.raise_signal(signal.SIGKILL), "lack of memory"),
+        (lambda: bytearray(1 << 60), "fold: out of memory"),
+        (lambda: os._exit(3), "exited with status 3"),
+        (lambda: time.sleep(600), "timed out after 3 s"),
+        (lambda: 1 / 0, "fold: ZeroDivisionError: division by zero"),
+    ],
+)
+def test_a_target_fails_alone_and_the_next_run_tries_it_again(bench, action, cause):
+    bench.sabotage = at_b("fold", action)
+    bench.run(target_timeout=3)
+    summary = bench.summary()
+    assert [row["status"] for row in summary.values()] == ["ok", "failed", "ok"]
+    assert cause in summary["b"]["message"]
+    assert not (bench.results.predictions / "b").exists()
+    bench.sabotage = lambda step: None
+    assert bench.run() == [(stage, 12) for stage in ("fold", "rebuild", "minimise", "rank")]
+    assert bench.summary()["b"]["status"] == "ok"
+
+
+def test_on_a_cluster_a_killed_target_gets_one_more_attempt(bench):
+    bench.sabotage = at_b("secondary", lambda: signal.raise_signal(signal.SIGKILL))
+    run, _ = bench.plan()
+    manifest = run / "manifest"
+    with pytest.raises(JobError, match="another attempt"):
+        run_job(run, "secondary", "0", manifest, will_retry=True)
+    assert not manifest.exists()
+    run_job(run, "secondary", "0", manifest, will_retry=True)
+    assert '{"done": 2, "failed": 1}' in manifest.read_text()
+    assert len((bench.folder / "calls").read_text().splitlines()) == 2
+
+
+def test_a_full_disk_stops_the_job_and_blames_no_target(bench):
+    def fill():
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    bench.sabotage = at_b("fold", fill)
+    with pytest.raises(DiskFullError):
+        bench.run()
+    bench.sabotage = lambda step: None
+    assert ("fold", 9) not in bench.run()
+    assert {row["status"] for row in bench.summary().values()} == {"ok"}
+
+
+def test_weights_that_change_during_a_run_are_not_used(bench):
+    bench.sabotage = at_b("secondary", lambda: (bench.folder / "two").write_text("retrained"))
+    bench.run()
+    assert all("changed during the run" in row["message"] for row in bench.summary().values())
+
+
+def test_of_many_jobs_that_start_at_once_one_compiles(tmp_path):
+    def job():
+        with first_in_line(tmp_path, "fold", "1"):
+            if not (tmp_path / "compiled").exists():
+                time.sleep(0.2)
+                with (tmp_path / "compiled").open("a") as file:
+                    file.write("x")
+
+    jobs = [multiprocessing.get_context("fork").Process(target=job) for _ in range(4)]
+    for process in jobs:
+        process.start()
+    for process in jobs:
+        process.join()
+    assert (tmp_path / "compiled").read_text() == "x"
+
+
+def test_numba_gets_a_cache_when_no_usual_place_is_writable(tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", "")
+    monkeypatch.setattr("drfold_lib.pipeline.compiling.writable", lambda folder: False)
+    assert str(numba_cache(tmp_path / "cache")) == os.environ["NUMBA_CACHE_DIR"]
+    assert (tmp_path / "cache").is_dir()
