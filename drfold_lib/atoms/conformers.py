@@ -6,7 +6,7 @@ from numba import njit
 from scipy.spatial import KDTree
 
 from drfold_lib.atoms import skeleton as sk
-from drfold_lib.atoms.fitting import FAST, misfits, superpose
+from drfold_lib.atoms.fitting import FAST, fit_known, misfits, superpose
 from drfold_lib.atoms.library import PAIR_TYPES, load_library
 from drfold_lib.structure.pairs import greedy_partners
 
@@ -14,7 +14,7 @@ Skeleton = Float[np.ndarray, "res point 3"]
 Links = Bool[np.ndarray, " res-1"]
 Partners = Int[np.ndarray, " res"]
 
-BEADS = sk.points("P", "C4'", "N")
+_BEADS = sk.points("P", "C4'", "N")
 #: A suite's torsions do not place the phosphates on either side of it, so those count for less.
 _WEIGHTS = np.ones(len(sk.SUITE_POINTS))
 _WEIGHTS[sk.points("P", "P++")] = 0.4
@@ -23,25 +23,32 @@ _WEIGHTS[sk.points("OP1", "OP2", "O5'")] = 0.0
 _TAILS = 8.0
 #: The best of several hundred conformers absorbs some of the error; this restores its variance.
 _OVERFIT = 2.0
-_EVIDENCE = 1.0
-_BEAD_WEIGHTS = np.isin(np.arange(sk.SIZE), BEADS).astype(float)
+#: The atoms of a complete suite err together, so they count as no more coordinates than this.
+_MAX_FREEDOM = 20.0
 _PAIR_WEIGHTS = np.isin(np.arange(sk.SIZE), sk.points("C4'", "C1'", "N", "CA", "CB")).astype(float)
 #: In Å: the furthest apart that the glycosidic nitrogens of a pair are looked for, and pulled from.
 _PAIR_SEARCH, _PAIR_REACH = 12.0, 14.0
-#: A step is helical if its RMSD from the mean step is under this many Å plus so many times the noise.
+#: A step is helical if its RMSD from the mean step is under this, in Å, plus this much noise.
 _STEP_RMSD, _STEP_NOISE = 0.6, 1.3
 
 
 def with_guessed_beads(known: Skeleton, links: Links) -> Skeleton:
     """Give each residue with under three atoms the beads of an A-form strand fitted about it."""
     lacking = np.flatnonzero(np.isfinite(known[..., 0]).sum(1) < 3)
-    first, second = load_library().conformers[0, :-1].reshape(2, sk.SIZE, 3)
-    strand = np.r_[first, superpose(np.r_[first, second], np.r_[second, second * np.nan])]
-    before = sk.following(known[::-1], links[::-1], np.nan)[::-1]
-    window = np.concatenate([before, known, sk.following(known, links, np.nan)], axis=1)
+    step = load_library().conformers[0, :-1].reshape(2, sk.SIZE, 3)
+    strand, advance = [step[0]], fit_known(step[0], step[1])
+    for _ in range(4):
+        strand.append(advance.apply(strand[-1]))
+    before, after = [known], [known]
+    for _ in range(2):
+        before.append(sk.following(before[-1][::-1], links[::-1], np.nan)[::-1])
+        after.append(sk.following(after[-1], links, np.nan))
+    # Three residues fix the fit: a residue and its neighbours, or at an end the next two.
+    before[2][np.r_[links, False]], after[2][np.r_[False, links]] = np.nan, np.nan
+    window = np.concatenate([*before[:0:-1], *after], axis=1)[lacking]
+    fitted = superpose(np.concatenate(strand), window)[:, 2 * sk.SIZE :]
     guess = np.full_like(known, np.nan)
-    fitted = superpose(strand, window[lacking])[:, sk.SIZE :]
-    guess[np.ix_(lacking, BEADS)] = fitted[:, BEADS]
+    guess[lacking[:, None], _BEADS] = fitted[:, _BEADS]
     return np.where(np.isnan(known), guess, known)
 
 
@@ -63,9 +70,8 @@ class SuiteFits:
         library, freedom = load_library(), self.freedom[:, None]
         variance = library.variances + self.noise**2
         costs = (freedom + _TAILS) * np.log1p(self.squares / (_TAILS * variance))
-        costs = (costs + freedom * np.log(variance)) / 2 * _EVIDENCE
-        # The atoms of a complete suite err together, so they say no more than a few would.
-        costs *= np.minimum(1.0, 20.0 / freedom)
+        costs = (costs + freedom * np.log(variance)) / 2
+        costs *= np.minimum(1.0, _MAX_FREEDOM / freedom)
         context = library.pairing_costs[sk.pairing_states(partners, self.links)][:-1]
         context += library.letter_costs[letters[:-1], letters[1:]]
         costs[:-1] += context * self.links[:, None]
@@ -115,7 +121,7 @@ def helical_partners(
     """The pairs of every two stacked canonical pairs that the atoms resemble, best first."""
     i, j = KDTree(_nitrogens(known)).query_pairs(_PAIR_SEARCH, output_type="ndarray").T
     steps = np.stack([i, i + 1, j - 1, j], axis=1)[(j - i > 2) & links[i] & links[j - 1]]
-    outer, inner = (PAIR_TYPES[letters[steps[:, a]], letters[steps[:, b]]] for a, b in PAIRED)
+    outer, inner = PAIR_TYPES[letters[steps[:, [0, 1]]], letters[steps[:, [3, 2]]]].T
     deviations, weights = np.full(len(steps), np.inf), np.tile(_PAIR_WEIGHTS, 4)
     for kinds in np.ndindex(6, 6):
         rows = np.flatnonzero((outer == kinds[0]) & (inner == kinds[1]))
@@ -128,10 +134,7 @@ def helical_partners(
     return greedy_partners(len(known), best[:, [0, 1]].ravel(), best[:, [3, 2]].ravel())
 
 
-PAIRED = ((0, 3), (1, 2))
-
-
 def _nitrogens(known: Skeleton) -> Float[np.ndarray, "res 3"]:
     """The glycosidic nitrogens, or for want of one the residue's centre."""
-    nitrogen = known[:, BEADS[2]]
+    nitrogen = known[:, _BEADS[2]]
     return np.where(np.isnan(nitrogen), np.nanmean(known, axis=1), nitrogen)

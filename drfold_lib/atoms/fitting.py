@@ -11,6 +11,7 @@ Row = tuple[float, float, float]
 Matrix = tuple[Row, Row, Row]
 #: Fast arithmetic that still respects NaN.
 FAST = {"reassoc", "contract", "arcp", "nsz"}
+ZERO = (0.0, 0.0, 0.0)
 
 
 def fit_known(local: Points, placed: Points) -> Frames:
@@ -63,9 +64,6 @@ def misfits(
             sizes -= dot(mean, mean) / total
             result[row, column] = max(sizes - 2 * best_fit(covariance, sizes / 2)[1], 0.0)
     return result
-
-
-ZERO = (0.0, 0.0, 0.0)
 
 
 @njit(cache=True, fastmath=FAST, error_model="numpy")

@@ -1,4 +1,4 @@
-"""The last step of refinement: a short AMBER minimisation that never costs a model its soundness."""
+"""The last step of refinement: a short AMBER minimisation that keeps a model sound."""
 
 import dataclasses
 import logging

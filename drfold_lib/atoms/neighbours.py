@@ -15,7 +15,7 @@ from drfold_lib.metrics.sites import BASE_SITES
 from drfold_lib.structure.nucleotides import ATOM_INDEX, ATOM_MASK, ATOM_NAMES
 
 #: In Å, for an atom with its hydrogens. Sugar carbons are the largest.
-_RADII = {"P": 1.85, "C'": 1.88, "C": 1.65, "N": 1.58, "N'": 1.58, "O": 1.45, "O'": 1.45}
+_RADII = {"P": 1.85, "C'": 1.88, "C": 1.65, "N": 1.58, "O": 1.45, "O'": 1.45}
 _HYDROGEN_BOND = 2.7
 #: Atoms this many bonds apart may come closer, by this factor; nearer ones do not repel.
 _NEAR_BONDS, _NEAR_FACTOR = 4, 0.85

@@ -13,7 +13,7 @@ from scipy.spatial import KDTree
 from drfold_lib.atoms import conformers
 from drfold_lib.atoms import skeleton as sk
 from drfold_lib.atoms.blueprint import Blueprint
-from drfold_lib.atoms.relaxation import GHOST, STAGES, Relaxation
+from drfold_lib.atoms.relaxation import FORCEFUL_STAGES, GHOST, STAGES, Relaxation
 from drfold_lib.errors import InputError
 from drfold_lib.metrics.soundness import find_faults, required_links
 from drfold_lib.structure.frames import N
@@ -31,11 +31,12 @@ from drfold_lib.structure.pairs import canonical_partners, greedy_partners
 MARGIN = 0.02
 #: Rounds of mending: for any strain, and in all for faults that make a model unsound.
 _STRAIN_ROUNDS, _MAX_ROUNDS = 3, 12
-_LOOSENING = 0.25
+#: Each round multiplies the trust in strained residues, and later ones that in all, by this.
+_LOOSENING, _SLACKENING = 0.25, 0.4
 #: Each round moves strained residues at random by this many Å more than the last did.
 _KICK = 0.25
-#: No RNA has on average more residues than this within so many Å of each residue's centre.
-_MAX_CROWD, _CROWD_RADIUS = 9.0, 10.0
+#: The most residues, on average, within so many Å of a residue's centre. Dense natives have 6.
+_MAX_CROWD, _CROWD_RADIUS = 7.5, 10.0
 _MAX_DILATION = 20.0
 
 
@@ -57,15 +58,12 @@ def rebuild(
     guessed = conformers.with_guessed_beads(known, links)
     fits = conformers.SuiteFits(guessed, links)
     if partners is None:
-        partners = _merged(
-            conformers.helical_partners(known, letters, links, fits.noise),
-            canonical_partners(structure) if fits.noise < 0.4 else np.full(len(letters), -1),
-        )
+        helical = conformers.helical_partners(known, letters, links, fits.noise)
+        partners = _merged(helical, canonical_partners(structure))
     partners = conformers.feasible_partners(partners, guessed, letters, links)
     blueprint = Blueprint(letters, links, partners, fits.likeliest(letters, partners))
-    start = blueprint.laid_on(guessed)
     relaxation = Relaxation(blueprint, given, fits.noise)
-    x = start[blueprint.mask]
+    x = blueprint.laid_on(guessed)[blueprint.mask]
     for stage in (GHOST, *STAGES):
         x = relaxation.run(x, stage)
     return _mended(structure, relaxation, x, np.random.default_rng(seed))
@@ -76,6 +74,9 @@ def _check(structure: Structure, partners: Int[np.ndarray, " res"] | None) -> No
         raise InputError("the model has no residues")
     if np.isinf(structure.coordinates).any():
         raise InputError("the model has infinite coordinates")
+    if not (placed := structure.present.any(1)).all():
+        number = structure.numbers[placed.argmin()]
+        raise InputError(f"residue {number} has no RNA heavy atom; give it one, or remove it")
     if partners is None:
         return
     if np.shape(partners) != (len(structure),) or partners.max() >= len(structure):
@@ -137,8 +138,15 @@ def _mended(
         if not troubled.any() or attempt >= (_MAX_ROUNDS if faults else _STRAIN_ROUNDS):
             break
         relaxation.trust[troubled] *= _LOOSENING
-        kicks = random.normal(0.0, _KICK * attempt, (len(mask), 3)) * troubled[:, None]
+        forceful = attempt >= _STRAIN_ROUNDS
+        if forceful:
+            # A knot is pulled tight from afar.
+            relaxation.trust *= _SLACKENING
+        kicks = (
+            random.normal(0.0, _KICK * min(attempt, _STRAIN_ROUNDS), (len(mask), 3))
+            * troubled[:, None]
+        )
         x = x + kicks[np.nonzero(mask)[0]]
-        for stage in STAGES:
+        for stage in FORCEFUL_STAGES if forceful else STAGES:
             x = relaxation.run(x, stage)
     return model

@@ -21,12 +21,17 @@ class Stage(NamedTuple):
 
 #: Without repulsion, bases pass through each other to their places.
 GHOST = Stage(8.0, 0.0, 30)
-STAGES = (Stage(20.0, 1.0, 40), Stage(80.0, 6.0, 40), Stage(400.0, 20.0, 50))
+STAGES = (Stage(20.0, 2.0, 50), Stage(100.0, 12.0, 50), Stage(500.0, 40.0, 60))
+#: For tangles. Strands that are no longer tethered pass through each other and untie.
+FORCEFUL_STAGES = (GHOST, Stage(20.0, 2.0, 80), Stage(100.0, 15.0, 80), Stage(900.0, 100.0, 120))
 #: A stage ends early once a step gains less than this for each residue.
 _TOLERANCE = 2e-3
 #: The RMSD in Å past which a flexible fragment's force levels off. Rigid ones never do.
 _GIVE, _NO_GIVE = 0.5, 1e3
-_TETHER_WEIGHT, _MIN_NOISE = 0.5, 0.25
+#: No given atom is taken to be more exact than this, in Å.
+_MIN_NOISE = 0.25
+#: A suite that is let go altogether can twist until its O2' is caught between phosphate oxygens.
+_MIN_SUITE_TRUST = 0.25
 #: In Å: a rigid fragment with this RMSD, or two atoms that overlap by this much, are strained.
 _MAX_STRAIN, _MAX_OVERLAP = 0.05, 0.5
 
@@ -40,6 +45,7 @@ class Relaxation:
         self._residue = np.nonzero(blueprint.mask)[0]
         self._rigid = blueprint.rigid_fragments()
         self._flexible, self._weights = blueprint.flexible_fragments()
+        self._suites = int(blueprint.links.sum())
         self._neighbours = NeighbourList(blueprint.letters, blueprint.links)
         tethered = np.isfinite(given[..., 0]) & blueprint.mask
         self._tethered, self._anchors = blueprint.index[tethered], given[tethered]
@@ -49,11 +55,13 @@ class Relaxation:
         self.trust = np.ones(len(blueprint.letters))
 
     def run(self, x: Positions, stage: Stage) -> Positions:
+        """The atoms after one stage of minimisation from `x`."""
         trust = self.trust[self._residue]
         stiffness = np.full(len(self._strains), stage.stiffness)
         least = np.minimum.reduceat(trust[self._flexible.atoms], self._flexible.starts[:-1])
+        least[: self._suites] = np.maximum(least[: self._suites], _MIN_SUITE_TRUST)
         weights, unread = self._weights * np.sqrt(least), np.zeros(len(least))
-        tethers = _TETHER_WEIGHT / self._spread**2 * trust[self._tethered]
+        tethers = trust[self._tethered] / (2 * self._spread**2)
 
         def objective(flat: lbfgs.Vector) -> tuple[float, lbfgs.Vector]:
             x, gradient = flat.reshape(-1, 3), np.zeros((len(trust), 3))
@@ -66,7 +74,7 @@ class Relaxation:
                 energy += repulsion_energy(x, gradient, *self._neighbours.at(x), stage.repulsion)
             return energy, gradient.ravel()
 
-        tolerance = _TOLERANCE * len(self.trust)
+        tolerance = _TOLERANCE * len(self.trust) * self.trust.min()
         return lbfgs.minimise(objective, x.ravel(), stage.steps, tolerance, 1.0)[0].reshape(-1, 3)
 
     def strained(self, x: Positions) -> Bool[np.ndarray, " res"]:

@@ -72,7 +72,7 @@ def _to_gemmi(structure: Structure, confidence: Float[np.ndarray, " res"]) -> ge
         entity = entities.setdefault(sequence, gemmi.Entity(str(len(entities) + 1)))
         entity.entity_type, entity.polymer_type = gemmi.EntityType.Polymer, gemmi.PolymerType.Rna
         entity.full_sequence, entity.subchains = list(sequence), [*entity.subchains, label]
-        for place, row in enumerate(residues, start=1):
+        for place, row in enumerate(residues.tolist(), start=1):
             residue = _residue(structure, row, confidence[row])
             residue.subchain, residue.entity_id, residue.label_seq = label, entity.name, place
             chain.add_residue(residue)

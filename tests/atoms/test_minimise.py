@@ -1,0 +1,128 @@
+import dataclasses
+import random
+
+import numpy as np
+import openmm
+import pytest
+import typer
+from openmm import unit
+from typer.testing import CliRunner
+
+from drfold_lib.atoms import amber, protonation
+from drfold_lib.atoms import minimise as module
+from drfold_lib.atoms.minimise import UnsoundModelError, minimise
+from drfold_lib.atoms.rebuild import rebuild
+from drfold_lib.cli.refine import refine
+from drfold_lib.errors import InputError
+from drfold_lib.metrics.scores import score
+from drfold_lib.metrics.soundness import required_links, soundness_faults
+from drfold_lib.structure.reading import read_structure
+from drfold_lib.structure.writing import write_structure
+
+
+def test_geometry_is_clean_and_the_fold_stays(pseudoknot):
+    start = rebuild(pseudoknot)
+    model = minimise(start)
+    scores = score(model, start, ["sound", "clashscore", "bond_rmsd", "angle_rmsd", "rmsd"])
+    assert scores["sound"] and scores["clashscore"] < 10
+    assert scores["bond_rmsd"] < 0.02 and scores["angle_rmsd"] < 3
+    assert 0.01 < scores["rmsd"] < 0.3
+
+
+def test_amber_energy_falls_and_each_phosphate_has_its_charge(helix):
+    links = required_links(helix)
+    system = amber.amber_for(helix, links, protonation.protonate(helix, links))
+    context = openmm.Context(system.system, openmm.VerletIntegrator(1.0))
+
+    def energy(model):
+        context.setPositions(protonation.protonate(model, links).positions[system.order] / 10)
+        return context.getState(getEnergy=True).getPotentialEnergy()
+
+    assert energy(minimise(helix)) < energy(helix)
+    force = next(f for f in system.system.getForces() if isinstance(f, openmm.NonbondedForce))
+    charges = [force.getParticleParameters(k)[0] for k in range(force.getNumParticles())]
+    assert unit.sum(charges)._value == pytest.approx(-len(helix), abs=0.01)
+
+
+def test_result_does_not_depend_on_what_ran_before(helix, duplex):
+    first = minimise(helix)
+    minimise(first, steps=3)
+    np.testing.assert_array_equal(minimise(helix).coordinates, first.coordinates)
+    minimise(duplex("GAC", "GUC")[0], steps=3)
+    np.testing.assert_array_equal(minimise(helix).coordinates, first.coordinates)
+
+
+@pytest.mark.parametrize("kept", [[0], [0, 1], [0, 1, 4, 5, 7]])
+def test_lone_residues_and_gaps_are_termini(helix, kept, caplog):
+    part = helix.select(np.array(kept))
+    model = minimise(part, steps=20)
+    assert soundness_faults(model) == [] and not caplog.records
+    assert 0 < np.nanmax(np.abs(model.coordinates - part.coordinates)) < 0.5
+
+
+def test_hydrogens_agree_with_pdbfixer_and_are_repeatable(helix):
+    ours, state = protonation.protonate(helix, required_links(helix)), random.getstate()
+    theirs, again = (protonation.with_pdbfixer_hydrogens(helix, ours, 1) for _ in range(2))
+    np.testing.assert_array_equal(theirs.positions, again.positions)
+    assert random.getstate() == state
+    added = slice(helix.present.sum(), None)
+    gaps = np.linalg.norm(ours.positions[added, None] - theirs.positions[added], axis=-1).min(1)
+    assert 0 < np.median(gaps) < 0.3
+
+
+def _blow_up(atoms):
+    raise openmm.OpenMMException("Particle coordinate is NaN")
+
+
+@pytest.mark.parametrize("spoil", [_blow_up, lambda atoms: atoms * np.nan, lambda atoms: -atoms])
+def test_failed_run_is_retried(helix, monkeypatch, spoil, caplog):
+    real, spoilers = amber.Amber.minimise, iter([spoil, lambda atoms: atoms])
+    monkeypatch.setattr(amber.Amber, "minimise", lambda *given: next(spoilers)(real(*given)))
+    model = minimise(helix, steps=20)
+    assert soundness_faults(model) == [] and model is not helix and not caplog.records
+
+
+def test_sound_model_outlives_every_failure(helix, monkeypatch, caplog):
+    monkeypatch.setattr(amber.Amber, "minimise", lambda *given: _blow_up(None))
+    assert minimise(helix) is helix
+    assert "NaN" in caplog.text
+
+
+def test_model_that_stays_unsound_says_why(helix, monkeypatch):
+    monkeypatch.setattr(module, "rebuild", lambda structure, *rest: structure)
+    with pytest.raises(UnsoundModelError, match="chirality"):
+        minimise(dataclasses.replace(helix, coordinates=-helix.coordinates))
+
+
+def test_listed_cuda_that_cannot_start_is_not_used(monkeypatch):
+    monkeypatch.setattr(amber, "_context", lambda *given, **named: _blow_up(None))
+    assert not amber.cuda_starts.__wrapped__()
+
+
+def test_zero_steps_is_no_minimisation(helix):
+    assert minimise(helix, steps=0) is helix
+
+
+def run_refine(*arguments):
+    app = typer.Typer()
+    app.command()(refine)
+    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+
+
+@pytest.mark.parametrize("name", ["out.pdb", "new/out.cif"])
+def test_refine_turns_beads_into_a_sound_file(duplex, tmp_path, name):
+    write_structure(duplex("GACUGC", "GCAGUC")[0], tmp_path / "beads.pdb")
+    assert run_refine(tmp_path / "beads.pdb", "-o", tmp_path / name).exit_code == 0
+    model = read_structure(tmp_path / name)
+    assert model.chains == ("GACUGC", "GCAGUC") and soundness_faults(model) == []
+
+
+def test_refine_names_the_file_at_fault_and_writes_nothing(helix, tmp_path):
+    write_structure(
+        dataclasses.replace(helix, coordinates=helix.coordinates * 0), tmp_path / "a.pdb"
+    )
+    with pytest.raises(InputError, match=r"a\.pdb.*on top of each other"):
+        run_refine(tmp_path / "a.pdb", "-o", tmp_path / "b.pdb")
+    with pytest.raises(InputError, match=r"b\.xyz.*\.pdb or \.cif"):
+        run_refine(tmp_path / "a.pdb", "-o", tmp_path / "b.xyz")
+    assert [path.name for path in tmp_path.iterdir()] == ["a.pdb"]
