@@ -16,8 +16,8 @@ _PACKAGE = Path(__file__).parents[1]
 #: The settings that each stage's result depends on, apart from the contents of files.
 _SETTINGS = {
     "templates": ("max_template_date",),
-    "e2e": ("threads",),
-    "geometry": ("threads",),
+    "e2e": ("threads", "withhold"),
+    "geometry": ("threads", "withhold"),
     "fold": ("fold", "models", "seed"),
     "minimise": ("minimise_steps", "threads"),
     "evaluate": ("metrics",),

@@ -2,7 +2,7 @@
 
 import datetime
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationInfo, field_validator
 
@@ -41,6 +41,8 @@ class Settings(BaseModel):
     """The end-to-end ensemble: a weights file for each member. By default, the shipped files."""
     geometry_weights: Ensemble = Field(default_factory=lambda: SHIPPED_WEIGHTS)
     """The geometry ensemble: a weights file for each member. By default, the shipped files."""
+    withhold: Literal["secondary", "sequence"] | None = None
+    """For ablations: an input that the networks do not get."""
     fold: FoldSettings = Field(default_factory=FoldSettings)
     """The folding stage's own settings."""
     minimise_steps: Annotated[int, Field(ge=0)] | None = None
@@ -75,7 +77,10 @@ class Settings(BaseModel):
     @classmethod
     def _spelled_out(cls, value: Any) -> Any:
         # Pydantic would read 20210101 as seconds since 1970.
-        return None if value is None else datetime.date.fromisoformat(str(value))
+        try:
+            return None if value is None else datetime.date.fromisoformat(str(value))
+        except ValueError:
+            raise ValueError("write a date as YYYY-MM-DD") from None
 
     @field_validator("e2e_weights", "geometry_weights", "metrics", mode="before")
     @classmethod

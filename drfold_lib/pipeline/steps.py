@@ -74,7 +74,12 @@ class Step:
         from drfold_lib.features.inputs import target_inputs
 
         (predicted,) = self.records("secondary", PairChannels)
-        return target_inputs(self.molecule.chains, predicted, self.known, self.hits())
+        chains, known = self.molecule.chains, self.known
+        if self.plan.settings["withhold"] == "secondary":
+            predicted, known = PairChannels(predicted.pairs[:0], predicted.values[:0]), None
+        elif self.plan.settings["withhold"] == "sequence":
+            chains = tuple("N" * len(chain) for chain in chains)
+        return target_inputs(chains, predicted, known, self.hits())
 
     def weights(self) -> Path:
         path = self.plan.settings[f"{self.task.stage}_weights"][self.task.member]

@@ -90,6 +90,16 @@ properties:
     minItems: 1
     title: Geometry Weights
     type: array
+  withhold:
+    anyOf:
+    - enum:
+      - secondary
+      - sequence
+      type: string
+    - type: 'null'
+    default: null
+    description: 'For ablations: an input that the networks do not get.'
+    title: Withhold
   fold:
     $ref: '#/$defs/FoldSettings'
     description: The folding stage's own settings.
