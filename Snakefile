@@ -18,3 +18,5 @@ rule all:
     default_target: True
     input:
         goals,
+        # Snakemake would run a rule with no input even when all is done.
+        workflow.snakefile,

@@ -2,6 +2,9 @@
 
 A job runs one stage on a shard of targets and keeps their results in the store. Its only declared
 output is a manifest in the folder of the run, `{run}`, which also holds the frozen plan.
+
+Earlier stages have the higher priority, so that the last jobs are many and keep every core busy.
+But folding comes before more geometry, whose bulky results it can then let go of.
 """
 
 import sys

@@ -15,7 +15,7 @@ rule fold:
         runtime=minutes("fold"),
         will_retry=will_retry,
     retries: session.RETRIES
-    priority: 5
+    priority: 6
     conda:
         "../envs/base.yaml"
     script:

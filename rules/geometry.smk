@@ -18,7 +18,7 @@ rule geometry:
         slurm_partition=gpu_partition,
         gpu=gpus,
     retries: session.RETRIES
-    priority: 6
+    priority: 5
     conda:
         "../envs/networks.yaml"
     script:

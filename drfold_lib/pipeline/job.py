@@ -94,13 +94,17 @@ class _Job:
             state, message = self._attempt(index, worker)
             if state == "died" and not (will_retry and self.starts[index] + 1 < _MAX_STARTS):
                 state = "failed"
+        if (self.stage, state) == ("fold", "done") and not self.plan.settings["keep_geometry"]:
+            for key in molecule.keys["geometry"]:
+                self.results.store.remove("geometry", key)
         append_event(self.journal, Event(index, state, subject, message))
         return state
 
     def _attempt(self, index: int, worker: Worker) -> tuple[State, str]:
         molecule, task = self.work[index]
         settings = self.plan.settings
-        patience = _GRACE_SECONDS + _PATIENCE * STAGES[self.stage].time(molecule.length)
+        estimate = STAGES[self.stage].time(molecule.length, settings["models"])
+        patience = _GRACE_SECONDS + _PATIENCE * estimate
         timeout = settings["target_timeout"] or round(patience * settings["resource_factor"])
         with self._turn_to_compile():
             start = time.monotonic()

@@ -3,7 +3,7 @@
 import contextlib
 import os
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -85,7 +85,11 @@ def _snakemake(results: ResultFolder, run: Path, options: list[str]) -> bool:
         *("--config", f"planned_run=runs/{run.name}"),
         *("--keep-going", "--nolock", "--drop-metadata", "--quiet", "all", *options),
     ]
-    with _caches(results), contextlib.chdir(results.work):
+    # Result folders share their conda environments.
+    environments = user_cache() / "drfold" / "conda"
+    if "--sdm" in options and writable(environments):
+        os.environ.setdefault("SNAKEMAKE_CONDA_PREFIX", str(environments))
+    with contextlib.chdir(results.work):
         from snakemake.cli import main
 
         try:
@@ -93,17 +97,3 @@ def _snakemake(results: ResultFolder, run: Path, options: list[str]) -> bool:
         except SystemExit as end:
             return not end.code
     return True
-
-
-@contextlib.contextmanager
-def _caches(results: ResultFolder) -> Iterator[None]:
-    """Share conda environments between result folders, and do without a writable home."""
-    before = dict(os.environ)
-    if not writable(user_cache()):
-        os.environ["XDG_CACHE_HOME"] = str(results.work / "cache")
-    os.environ.setdefault("SNAKEMAKE_CONDA_PREFIX", str(user_cache() / "drfold" / "conda"))
-    try:
-        yield
-    finally:
-        os.environ.clear()
-        os.environ.update(before)

@@ -74,8 +74,8 @@ def plan_run(inputs: Inputs, request: Request, run: Path, dry_run: bool = False)
     demand = _Demand(results, salts, inputs.contents, request.stages, _forced(request, salts))
     rows = [demand.add(target) for target in inputs.targets]
     pending = [molecule for molecule in demand.molecules.values() if molecule.tasks]
-    shards = cut_shards(pending, request.cores or 1, settings.shard_seconds, settings.max_shards)
-    jobs = shard_jobs(shards, settings.split_members)
+    shards = cut_shards(pending, settings, request.cores or 1)
+    jobs = shard_jobs(shards, settings)
     plan = Plan(frozen, inputs.contents, jobs, sorted(demand.forced), request.until, reports=False)
     if "report" in request.stages:
         due = jobs or "report" in request.forcerun or not summary_is_current(results, rows)

@@ -53,6 +53,8 @@ class Settings(BaseModel):
     """Threads of each network and minimisation job. Another value gives other coordinates."""
     split_members: bool = False
     """Run each ensemble member as its own job."""
+    keep_geometry: bool = True
+    """Keep the geometry predictions, which are most of the store, once a target is folded."""
     shard_seconds: Positive = 150
     """The estimated CPU seconds of one shard of targets, over all its stages."""
     max_shards: Count = 80

@@ -4,17 +4,16 @@ import math
 from collections import defaultdict
 
 from drfold_lib.pipeline.plan import Job, Molecule
+from drfold_lib.pipeline.settings import Settings
 from drfold_lib.pipeline.stages import NETWORK_STAGES, STAGES
 
 
-def cut_shards(
-    molecules: list[Molecule], cores: int, shard_seconds: float, max_shards: int
-) -> list[list[Molecule]]:
+def cut_shards(molecules: list[Molecule], settings: Settings, cores: int) -> list[list[Molecule]]:
     """Shards from the longest molecules to the shortest, in a number that keeps `cores` busy."""
     ordered = sorted(molecules, key=lambda molecule: (-molecule.length, molecule.name))
-    costs = list(map(_seconds, ordered))
+    costs = [_seconds(molecule, settings.models) for molecule in ordered]
     total = sum(costs)
-    count = min(cores * math.ceil(total / shard_seconds / cores), max_shards)
+    count = min(cores * math.ceil(total / settings.shard_seconds / cores), settings.max_shards)
     shards = defaultdict(list)
     before = 0.0
     for molecule, cost in zip(ordered, costs, strict=True):
@@ -23,24 +22,25 @@ def cut_shards(
     return list(shards.values())
 
 
-def shard_jobs(shards: list[list[Molecule]], split_members: bool) -> dict[str, dict[str, Job]]:
+def shard_jobs(shards: list[list[Molecule]], settings: Settings) -> dict[str, dict[str, Job]]:
     """A job for each stage in which a shard has work."""
+    split = NETWORK_STAGES if settings.split_members else ()
     lengths = defaultdict(list)
     for shard, molecules in enumerate(shards):
         for molecule in molecules:
             length = molecule.length
             for task in molecule.tasks:
-                member = task.member if split_members and task.stage in NETWORK_STAGES else None
+                member = task.member if task.stage in split else None
                 lengths[task.stage, shard, member].append(length)
     jobs: dict[str, dict[str, Job]] = {name: {} for name in STAGES}
     for (name, shard, member), sizes in lengths.items():
         stage = STAGES[name]
         label = f"{shard}" if member is None else f"{shard}-{member}"
-        seconds = sum(map(stage.time, sizes))
+        seconds = sum(stage.time(size, settings.models) for size in sizes)
         jobs[name][label] = Job(shard, member, len(sizes), seconds, stage.memory(max(sizes)))
     return {name: named for name, named in jobs.items() if named}
 
 
-def _seconds(molecule: Molecule) -> float:
+def _seconds(molecule: Molecule, models: int) -> float:
     length = molecule.length
-    return sum(STAGES[task.stage].time(length) for task in molecule.tasks)
+    return sum(STAGES[task.stage].time(length, models) for task in molecule.tasks)

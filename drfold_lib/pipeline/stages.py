@@ -11,15 +11,17 @@ class Stage:
     code: tuple[str, ...]
     #: The installed distributions that decide its result.
     libraries: tuple[str, ...]
-    #: CPU seconds for a target, as a polynomial in hundreds of nucleotides.
+    #: CPU seconds for a task, as a polynomial in hundreds of nucleotides.
     seconds: tuple[float, ...]
     #: Peak memory in MB, likewise.
     megabytes: tuple[float, ...]
+    #: Whether `seconds` is for each model.
+    per_model: bool = False
     #: Whether its first run in an installation compiles Numba code.
     compiles: bool = False
 
-    def time(self, length: int) -> float:
-        return _polynomial(self.seconds, length)
+    def time(self, length: int, models: int) -> float:
+        return _polynomial(self.seconds, length) * (models if self.per_model else 1)
 
     def memory(self, length: int) -> float:
         return _polynomial(self.megabytes, length)
@@ -33,16 +35,22 @@ _NETWORK = Stage(
     needs=("secondary", "templates"),
     code=("features", "networks"),
     libraries=("torch",),
-    seconds=(0.05, 0, 0.3, 0.01),
-    megabytes=(1000, 0, 25),
+    seconds=(0.02, 0, 0.25, 0.005),
+    megabytes=(1000, 0, 28),
 )
 #: In the order of the work. Only `report`, which reads them all, is not sharded.
 STAGES = {
-    "secondary": Stage((), ("features",), ("viennarna",), (0.002, 0, 0.03, 0.003), (400, 0, 1)),
+    "secondary": Stage(
+        needs=(),
+        code=("features",),
+        libraries=("viennarna",),
+        seconds=(0.002, 0, 0.03, 0.003),
+        megabytes=(400, 0, 1),
+    ),
     "templates": Stage(
-        ("secondary",),
-        ("features", "features/templates", "metrics"),
-        ("numba",),
+        needs=("secondary",),
+        code=("features", "features/templates", "metrics"),
+        libraries=("numba",),
         seconds=(0.1, 0.5, 0.05),
         megabytes=(1500, 0, 5),
         compiles=True,
@@ -50,19 +58,48 @@ STAGES = {
     "e2e": _NETWORK,
     "geometry": _NETWORK,
     "fold": Stage(
-        ("templates", "e2e", "geometry"),
-        ("folding", "metrics"),
-        ("numba",),
-        seconds=(0.1, 1, 1),
-        megabytes=(800, 0, 20),
+        needs=("templates", "e2e", "geometry"),
+        code=("folding", "metrics"),
+        libraries=("numba",),
+        seconds=(0.005, 0.1, 0.03),
+        megabytes=(800, 60, 6),
+        per_model=True,
         compiles=True,
     ),
-    "rebuild": Stage(("fold",), ("atoms",), ("numba",), (0.02, 0.5), (800, 20), compiles=True),
-    "minimise": Stage(
-        ("fold", "rebuild"), ("atoms", "metrics"), ("openmm",), (0.1, 3), (800, 60), compiles=True
+    "rebuild": Stage(
+        needs=("fold",),
+        code=("atoms",),
+        libraries=("numba",),
+        seconds=(0.005, 0.1, 0.03),
+        megabytes=(800, 20),
+        per_model=True,
+        compiles=True,
     ),
-    "rank": Stage(("templates", "fold", "minimise"), ("metrics",), (), (0.01, 0.2), (500, 20)),
-    "evaluate": Stage(("rank",), ("metrics",), (), (0.02, 0.2, 0.05), (800, 0, 5), compiles=True),
+    "minimise": Stage(
+        needs=("fold", "rebuild"),
+        code=("atoms", "metrics"),
+        libraries=("openmm",),
+        seconds=(0.01, 0.26, 0.012),
+        megabytes=(800, 40),
+        per_model=True,
+        compiles=True,
+    ),
+    "rank": Stage(
+        needs=("templates", "fold", "minimise"),
+        code=("metrics",),
+        libraries=("gemmi",),
+        seconds=(0.002, 0.015),
+        megabytes=(500, 20),
+        per_model=True,
+    ),
+    "evaluate": Stage(
+        needs=("rank",),
+        code=("metrics",),
+        libraries=(),
+        seconds=(0.02, 0.2, 0.05),
+        megabytes=(800, 0, 5),
+        compiles=True,
+    ),
 }
 STAGE_NAMES = (*STAGES, "report")
 NETWORK_STAGES = ("e2e", "geometry")

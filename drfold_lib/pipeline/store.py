@@ -1,6 +1,5 @@
 """Results of stages, one file each, named by a hash of all that they depend on."""
 
-import contextlib
 import zipfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -33,19 +32,20 @@ class Store:
             np.savez(scratch, allow_pickle=False, **arrays)
 
     def read(self, stage: str, key: str) -> dict[str, np.ndarray]:
-        path = Path(self._name(stage, key))
         try:
-            with np.load(path, allow_pickle=False) as arrays:
+            with np.load(self._name(stage, key), allow_pickle=False) as arrays:
                 return dict(arrays)
         except (zipfile.BadZipFile, ValueError, EOFError):
-            path.unlink(missing_ok=True)
+            self.remove(stage, key)
             raise DamagedEntryError(f"a stored {stage} result was damaged; run again") from None
+
+    def remove(self, stage: str, key: str) -> None:
+        Path(self._name(stage, key)).unlink(missing_ok=True)
 
     def sweep(self) -> None:
         """Remove what killed jobs left half written."""
         for scratch in self.root.glob("*/*/.partial-*"):
-            with contextlib.suppress(FileNotFoundError):
-                scratch.unlink()
+            scratch.unlink(missing_ok=True)
 
     def _name(self, stage: str, key: str) -> str:
         # Text, because a plan asks for a million of these and `Path` would be most of its time.

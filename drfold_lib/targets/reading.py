@@ -20,9 +20,8 @@ MAX_LENGTH = 2000
 def read_targets(path: Path, max_length: int = MAX_LENGTH) -> list[Target]:
     """Every record of a FASTA file or sheet. A bad one has a `problem`; a bad file is refused."""
     lines = read_text(path).split("\n")
-    header = find_header(lines)
     try:
-        records = list(_distinct(sheet_records(lines, *header) if header else fasta_records(lines)))
+        records = list(_distinct(_records(lines)))
     except InputError as error:
         raise InputError(f"{path}, {error}") from None
     if not records:
@@ -48,6 +47,13 @@ def read_text(path: Path) -> str:
         raise InputError(f"{path}: not a complete gzip file; copy or compress it again") from None
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}; check the path") from None
+
+
+def _records(lines: list[str]) -> Iterator[Record]:
+    if header := find_header(lines):
+        yield from sheet_records(lines, *header)
+    elif any(line.lstrip().startswith(">") for line in lines):
+        yield from fasta_records(lines)
 
 
 def _distinct(records: Iterator[Record]) -> Iterator[Record]:

@@ -45,7 +45,7 @@ def test_the_command_line_wins_over_the_file(load):
         ("fold:\n  steps: -1", "steps must be zero or more"),
         ("fold:\n\tsteps: 1", "line 2: .*no tabs"),
         ("metrics: [tn]", "no metric is named 'tn'"),
-        ("library: x\nmax_template_date: 01/02/2020", "line 2: max_template_date"),
+        ("library: x\nmax_template_date: 01/02/2020", "line 2: .*YYYY-MM-DD"),
         ("max_template_date: 2020-01-01", "needs a library"),
         ("e2e_weights: []", "line 1: e2e_weights"),
         ("models=3", "name: value"),

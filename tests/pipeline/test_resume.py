@@ -143,6 +143,13 @@ def test_deleted_and_truncated_files_are_made_again(bench):
     assert bench.summary() == summary
 
 
+def test_geometry_can_be_dropped_and_is_made_again_only_for_a_new_fold(bench):
+    bench.run(keep_geometry=False)
+    assert not any(bench.results.store.root.glob("geometry/*/*"))
+    assert stages(bench.run(minimise_steps=7)) == {"minimise", "rank"}
+    assert stages(bench.run(seed=1)) == {"geometry"} | FROM_FOLD
+
+
 def test_finished_targets_need_no_store(bench):
     bench.run()
     shutil.rmtree(bench.results.store.root)

@@ -93,6 +93,7 @@ def test_a_bad_record_fails_alone_with_its_line_and_cause(read, body, cause):
         ("id,sequence,ID\na,ACGU,b\n", "two id columns"),
         ('id,sequence\na,"ACGU\nb,ACGU\n', "line 2"),
         ("name,bases\na,ACGU\n", "columns id and sequence"),
+        ("sequence\nACGU\n", "columns id and sequence"),
         ("", "no targets"),
         (FASTA.encode("utf-16"), "UTF-8"),
     ],

@@ -134,6 +134,11 @@ properties:
     description: Run each ensemble member as its own job.
     title: Split Members
     type: boolean
+  keep_geometry:
+    default: true
+    description: Keep the geometry predictions, which are most of the store, once a target is folded.
+    title: Keep Geometry
+    type: boolean
   shard_seconds:
     default: 150
     description: The estimated CPU seconds of one shard of targets, over all its stages.

@@ -3,6 +3,14 @@ executor: slurm
 jobs: 100
 scheduler: greedy
 keep-going: true
+# All but the source cache, which would need a writable home folder.
+shared-fs-usage:
+  - input-output
+  - persistence
+  - software-deployment
+  - software-deployment-cache
+  - sources
+  - storage-local-copies
 latency-wait: 60
 # Works on clusters with and without accounting.
 slurm-status-command: squeue

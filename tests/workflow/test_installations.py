@@ -1,0 +1,86 @@
+import os
+import sys
+import sysconfig
+import tomllib
+import venv
+from importlib.metadata import requires
+
+import pytest
+import yaml
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+
+def pins(lines):
+    pairs = (line.split("==") for line in lines if not line.startswith("#"))
+    return {canonicalize_name(name): version for name, version in pairs}
+
+
+def needs(name):
+    wanted = map(Requirement, requires(name) or ())
+    return {
+        canonicalize_name(need.name)
+        for need in wanted
+        if not need.marker or need.marker.evaluate({"extra": ""})
+    }
+
+
+@pytest.fixture
+def locked(checkout):
+    return pins((checkout / "requirements.txt").read_text().splitlines())
+
+
+def test_the_lock_file_meets_every_requirement(checkout, locked):
+    project = tomllib.loads((checkout / "pyproject.toml").read_text())["project"]
+    for need in map(Requirement, project["dependencies"] + project["optional-dependencies"]["dev"]):
+        assert locked[canonicalize_name(need.name)] in need.specifier
+
+
+def test_environments_pin_what_the_lock_file_pins(checkout, locked):
+    paths = list((checkout / "envs").glob("*.yaml"))
+    assert paths
+    for path in paths:
+        pinned = pins(yaml.safe_load(path.read_text())["dependencies"][-1]["pip"])
+        assert pinned.items() <= locked.items(), path
+        assert set().union(*map(needs, pinned)) & set(locked) <= set(pinned), path
+
+
+def install(project, source):
+    """A new environment that has `source` and borrows its dependencies, but not our checkout."""
+    home = project.folder.parent / "environment"
+    venv.create(home)
+    packages = sysconfig.get_path("purelib", vars={"base": home})
+    with open(f"{packages}/dependencies.pth", "w") as file:  # noqa: PTH123
+        file.write(sysconfig.get_path("purelib"))
+    pip = [home / "bin" / "python", "-m", "pip", "install", "--ignore-installed", "--no-index"]
+    project.run([*pip, "--no-deps", "--no-build-isolation", source])
+    where = project.run([home / "bin" / "python", "-c", "import drfold_lib; print(drfold_lib)"])
+    assert str(home) in where.stdout
+    return home / "bin" / "drfold"
+
+
+def test_the_wheel_predicts_outside_the_checkout(project, undisturbed, checkout):
+    project.run([sys.executable, "-m", "build", "--no-isolation", "--outdir", "dist", checkout])
+    (wheel,) = project.folder.glob("dist/*.whl")
+    project.run(project.predicting(program=install(project, wheel)))
+    assert project.published() == undisturbed.published()
+
+
+def test_an_install_from_git_carries_the_workflow_and_the_weights(project, checkout):
+    if not (checkout / ".git").exists():
+        pytest.skip("not a git checkout")
+    program = install(project, f"git+{checkout.as_uri()}")
+    project.run(project.predicting("--until", "e2e", program=program))
+    assert any(project.folder.glob("out/.drfold/store/e2e/*/*.npz"))
+
+
+@pytest.mark.conda
+@pytest.mark.skipif(
+    not (os.environ.get("CI") or os.environ.get("DRFOLD_TEST_CONDA")),
+    reason="builds gigabytes of environments; set DRFOLD_TEST_CONDA=1",
+)
+def test_conda_environments_give_the_same_files(project, undisturbed, tmp_path):
+    prefix = tmp_path / "environments"
+    project.predict("--sdm", "conda", env=os.environ | {"SNAKEMAKE_CONDA_PREFIX": str(prefix)})
+    assert len(list(prefix.glob("*/bin/python"))) == 3
+    assert project.published() == undisturbed.published()
