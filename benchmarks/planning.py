@@ -13,12 +13,13 @@ from pathlib import Path
 SNAKEFILE = Path(__file__).parents[1] / "Snakefile"
 
 
-def write_targets(path: Path, count: int) -> None:
-    """Random sequences of 20 to 200 nt."""
+def write_targets(path: Path, count: int, longest: int = 200) -> None:
+    """Random sequences of 20 nt or more."""
     rng = random.Random(0)
     with path.open("w") as file:
         for index in range(count):
-            file.write(f">t{index}\n{''.join(rng.choices('ACGU', k=rng.randint(20, 200)))}\n")
+            sequence = "".join(rng.choices("ACGU", k=rng.randint(20, longest)))
+            file.write(f">t{index}\n{sequence}\n")
 
 
 def measure(count: int) -> tuple[float, float, int]:

@@ -1,6 +1,7 @@
 """Tethered energy minimisation in OpenMM, with the RNA part of AMBER14 (OL3)."""
 
 import functools
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +10,7 @@ from jaxtyping import Bool, Float, Int
 from openmm import app, unit
 
 from drfold_lib.atoms.protonation import Molecule, topology
+from drfold_lib.structure.geometry import dihedral_angle
 from drfold_lib.structure.model import Structure
 
 #: In nm. The reaction field fades charges out towards it, which stands in for water and ions.
@@ -16,6 +18,9 @@ CUTOFF = 0.8
 _NM = 0.1
 #: In kJ/mol/nm: the RMS force at which minimisation stops early.
 _TOLERANCE = 10.0
+_CENTRES = ("C1'", "C2'", "C3'", "C4'")
+#: In kJ/mol. The wall starts at an improper torsion's sine that no relaxed centre falls to.
+_WALL, _WALL_SINE = 5000.0, 0.35
 
 
 @functools.cache
@@ -103,4 +108,29 @@ def _parameterise(
     for particle in heavy.tolist():
         tethers.addParticle(particle, [0.0, 0.0, 0.0])
     system.addForce(tethers)
+    system.addForce(_chirality_guard(built, molecule.positions[order]))
     return Amber(system, tethers, order, heavy)
+
+
+def _chirality_guard(
+    built: app.Topology, positions: Float[np.ndarray, "atom 3"]
+) -> openmm.CustomTorsionForce:
+    """Walls that keep each ribose centre and its hydrogen on the side where they are.
+
+    AMBER itself favours neither hand, and one step away from a clash can carry a hydrogen through.
+    """
+    neighbours: dict[int, list[app.Atom]] = defaultdict(list)
+    for bond in built.bonds():
+        for centre, other in (bond, bond[::-1]):
+            if centre.name in _CENTRES:
+                neighbours[centre.index].append(other)
+    torsions = []
+    for centre, around in neighbours.items():
+        hydrogen, a, b, c = (n.index for n in sorted(around, key=lambda n: n.element.atomic_number))
+        torsions += [(a, b, c, centre), (a, b, centre, hydrogen)]
+    sides = np.sign(dihedral_angle(*positions[np.transpose(torsions)]))
+    guard = openmm.CustomTorsionForce(f"{_WALL} * max(0, {_WALL_SINE} - side * sin(theta))^2")
+    guard.addPerTorsionParameter("side")
+    for atoms, side in zip(torsions, sides.tolist(), strict=True):
+        guard.addTorsion(*atoms, [side])
+    return guard

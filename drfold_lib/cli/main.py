@@ -5,6 +5,7 @@ import sys
 import typer
 
 from drfold_lib.cli import library
+from drfold_lib.cli.benchmark import benchmark
 from drfold_lib.cli.fold import fold
 from drfold_lib.cli.predict import predict
 from drfold_lib.cli.refine import refine
@@ -21,7 +22,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (predict, status, fold, refine, score, train, schema):
+for command in (predict, status, fold, refine, score, benchmark, train, schema):
     app.command()(command)
 app.add_typer(library.app, name="library")
 

@@ -71,16 +71,13 @@ def network_inputs(
     """
     length = len(letters)
     position = np.arange(length) if position is None else position
+    predicted = predicted.overridden(known)
     channels = np.zeros((length, length, PAIR_CHANNELS), dtype=np.float32)
     i, j = predicted.pairs.T
     channels[i, j, :-1] = channels[j, i, :-1] = predicted.values
-    partners = predicted.partners(length)
     if known is not None:
-        given = np.flatnonzero(known >= 0)
-        channels[given] = channels[:, given] = 0
-        channels[given, known[given]] = 1
-        partners[np.isin(partners, given)] = -1
-        partners[given] = known[given]
+        channels[..., -1] = known[:, None] == np.arange(length)
+    partners = predicted.partners(length)
     separation = position[None] - position[:, None]
     offset = np.sign(separation) * _STEP_BIN[np.minimum(np.abs(separation), len(_STEP_BIN) - 1)]
     offset = np.where(chain[None] == chain[:, None], offset, np.sign(separation) * PATH_BINS)

@@ -24,6 +24,17 @@ class PairChannels:
         partners[i], partners[j] = j, i
         return partners
 
+    def overridden(self, known: Int[np.ndarray, " res"] | None) -> "PairChannels":
+        """With the `known` pairs (partner or -1) certain, and their residues in no other."""
+        if known is None:
+            return self
+        free = (known[self.pairs] < 0).all(-1)
+        given = np.flatnonzero(known > np.arange(len(known)))
+        certain = np.ones((len(given), len(CHANNELS)), dtype=np.float32)
+        return PairChannels(
+            np.r_[self.pairs[free], np.c_[given, known[given]]], np.r_[self.values[free], certain]
+        )
+
     def select(self, residues: Int[np.ndarray, " kept"]) -> "PairChannels":
         """The pairs among the sorted `residues`, renumbered by position in them."""
         inside = np.isin(self.pairs, residues).all(-1)

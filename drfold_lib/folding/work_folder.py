@@ -8,6 +8,10 @@ import numpy as np
 from jaxtyping import Float
 
 from drfold_lib.errors import InputError
+from drfold_lib.folding.fold import fold
+from drfold_lib.folding.settings import FoldSettings
+from drfold_lib.structure.model import Structure
+from drfold_lib.targets.reading import read_targets
 from drfold_lib.networks.predictions import FramePrediction, GeometryPrediction
 from drfold_lib.structure.geometry import DIHEDRAL_BINS, DIHEDRALS, DISTANCES
 
@@ -30,6 +34,16 @@ class _ArraysOnly(pickle.Unpickler):
         if (module, name) not in _ADMITTED:
             raise pickle.UnpicklingError(f"it refers to {module}.{name}, and only arrays are read")
         return _ADMITTED[module, name]
+
+
+def fold_work_folder(folder: Path) -> Structure:
+    """The beads of the lowest-energy model."""
+    target, *others = read_targets(folder / "seq.fasta")
+    if target.problem or others:
+        raise InputError(target.problem or f"{folder / 'seq.fasta'}: must hold one sequence")
+    frames, geometry = read_frames(folder, target.length), read_geometry(folder, target.length)
+    (best,) = fold(target.chains, frames, [geometry], FoldSettings(), models=1, seed=0)
+    return Structure.from_beads(target.chains, best.beads)
 
 
 def read_frames(folder: Path, length: int) -> list[FramePrediction]:

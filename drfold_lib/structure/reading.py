@@ -2,12 +2,16 @@
 
 import contextlib
 import datetime
+import functools
 import gzip
+import itertools
+import math
 from dataclasses import dataclass
 from pathlib import Path
 
 import gemmi
 import numpy as np
+from jaxtyping import Float
 
 from drfold_lib.errors import InputError
 from drfold_lib.structure.model import Structure
@@ -28,7 +32,9 @@ _PSEUDOURIDINE = {"C5": "N1", "N1": "C5", "C4": "C2", "C2": "C4", "O4": "O2", "O
 #: Longest O3'-P distance in Å that makes a hetero residue part of the chain, not a ligand.
 _MAX_LINK = 2.5
 
-_Atoms = dict[str, gemmi.Position]
+#: Each atom's row in `_Points`, by name.
+_Atoms = dict[str, int]
+_Points = Float[np.ndarray, "atom 3"]
 
 
 @dataclass(frozen=True)
@@ -66,6 +72,8 @@ def read_entry(path: Path) -> Entry:
 
 def _parse(path: Path, document: gemmi.cif.Document) -> gemmi.Structure:
     try:
+        if path.stat().st_size == 0:
+            raise ValueError("it is empty")
         parsed = gemmi.read_structure(str(path), format=gemmi.CoorFormat.Detect, save_doc=document)
     except (OSError, RuntimeError, ValueError, IndexError) as error:
         reason = " ".join(str(error).split())
@@ -95,19 +103,22 @@ def _release_date(path: Path, document: gemmi.cif.Document) -> datetime.date | N
 
 def _extract(path: Path, parsed: gemmi.Structure, model: int) -> Structure:
     parents = {modified.res_id.name: modified.parent_comp_id for modified in parsed.mod_residues}
+    names, points = _atom_table(path, parsed[model])
+    rows = zip(names, itertools.count())
     kept = [
         (chain.name, residue.seqid, letter, atoms)
         for chain in parsed[model]
-        for residue, letter, atoms in _nucleotides(chain, parents)
+        for residue, letter, atoms in _nucleotides(
+            [(residue, dict(itertools.islice(rows, len(residue)))) for residue in chain],
+            points,
+            parents,
+        )
     ]
     if not kept:
         raise InputError(f"{path}: holds no RNA residues; give a structure with an RNA chain")
     sequence = "".join(letter for _, _, letter, _ in kept)
-    coordinates = np.full((len(kept), len(ATOM_NAMES), 3), np.nan)
-    for row, (_, _, _, atoms) in zip(coordinates, kept, strict=True):
-        for name, position in atoms.items():
-            if name in ATOM_INDEX:
-                row[ATOM_INDEX[name]] = position.tolist()
+    slots = [list(map(atoms.get, ATOM_NAMES, itertools.repeat(-1))) for _, _, _, atoms in kept]
+    coordinates = np.r_[points, np.full((1, 3), np.nan)][slots]
     allowed = ATOM_MASK[encode(sequence)]
     allowed[np.array(list(sequence)) == "N"] = True
     coordinates[~allowed] = np.nan
@@ -120,20 +131,31 @@ def _extract(path: Path, parsed: gemmi.Structure, model: int) -> Structure:
     )
 
 
+def _atom_table(path: Path, model: gemmi.Model) -> tuple[list[str], _Points]:
+    """Every atom's name and position, without a Python object for each."""
+    alone = gemmi.Structure()
+    alone.add_model(model)
+    try:
+        table = gemmi.FlatStructure(alone)
+    except RuntimeError as error:
+        raise InputError(f"{path}: has a name of over 7 characters ({error})") from error
+    table.strings_as_numbers = False
+    return list(map(_atom_name, table.atom_names.tolist())), table.pos.copy()
+
+
 def _nucleotides(
-    chain: gemmi.Chain, parents: dict[str, str]
+    chain: list[tuple[gemmi.Residue, _Atoms]], points: _Points, parents: dict[str, str]
 ) -> list[tuple[gemmi.Residue, str, _Atoms]]:
     """The chain's nucleotides without its ligands; none if it has no ribonucleotide."""
     found = []
-    for residue in chain:
+    for residue, atoms in chain:
         if gemmi.find_tabulated_residue(residue.name).is_amino_acid():
             continue
-        atoms = {_atom_name(atom.name): atom.pos for atom in residue}
         if residue.name.upper() in _STANDARD or {"C4'", "C3'", "C1'"} <= atoms.keys():
-            if _hangs_from_carbon(atoms):
-                atoms = {_PSEUDOURIDINE.get(name, name): xyz for name, xyz in atoms.items()}
+            if _hangs_from_carbon(points, atoms):
+                atoms = {_PSEUDOURIDINE.get(name, name): row for name, row in atoms.items()}
             found.append((residue, _letter(residue.name.upper(), atoms, parents), atoms))
-    links = [_joined(a[2], b[2]) for a, b in zip(found, found[1:], strict=False)]
+    links = [_joined(points, a[2], b[2]) for a, b in zip(found, found[1:], strict=False)]
     polymer = [
         entry
         for entry, before, after in zip(found, [False, *links], [*links, False], strict=False)
@@ -145,24 +167,28 @@ def _nucleotides(
     return polymer if is_rna else []
 
 
-def _atom_name(name: str) -> str:
+@functools.cache
+def _atom_name(raw: bytes) -> str:
+    name = raw.decode("latin-1")
     return _OLD_ATOM_NAMES.get(name, name.replace("*", "'"))
 
 
-def _within(first: gemmi.Position | None, second: gemmi.Position | None, limit: float) -> bool:
-    return first is not None and second is not None and first.dist(second) < limit
+def _within(points: _Points, first: int | None, second: int | None, limit: float) -> bool:
+    if first is None or second is None:
+        return False
+    return math.dist(points[first].tolist(), points[second].tolist()) < limit
 
 
-def _joined(first: _Atoms, second: _Atoms) -> bool:
-    return _within(first.get("O3'"), second.get("P"), _MAX_LINK)
+def _joined(points: _Points, first: _Atoms, second: _Atoms) -> bool:
+    return _within(points, first.get("O3'"), second.get("P"), _MAX_LINK)
 
 
-def _hangs_from_carbon(atoms: _Atoms) -> bool:
+def _hangs_from_carbon(points: _Points, atoms: _Atoms) -> bool:
     sugar = atoms.get("C1'")
     return (
         "O4" in atoms
-        and _within(sugar, atoms.get("C5"), 1.8)
-        and not _within(sugar, atoms.get("N1"), 2.5)
+        and _within(points, sugar, atoms.get("C5"), 1.8)
+        and not _within(points, sugar, atoms.get("N1"), 2.5)
     )
 
 

@@ -8,11 +8,13 @@ import torch
 from jaxtyping import Float, Int
 from torch import Tensor
 
-from drfold_lib.features.inputs import network_inputs
+from drfold_lib.features.inputs import network_inputs, template_inputs
 from drfold_lib.features.pair_channels import CHANNELS, PairChannels
+from drfold_lib.features.templates.hits import Hit
 from drfold_lib.networks.network import SIDE_MULTIPLE, stack_padded
 from drfold_lib.structure.frames import C4
-from drfold_lib.training.dataset import Dataset, Example
+from drfold_lib.structure.nucleotides import UNKNOWN
+from drfold_lib.training.dataset import Alignment, Dataset, Example
 from drfold_lib.training.labels import pair_labels, residue_labels
 from drfold_lib.training.options import Options
 from drfold_lib.training.variants import partners_within
@@ -28,6 +30,8 @@ _PAIR_MULTIPLE = 256
 _KNOWN_RATE = 0.15
 #: Share of the batches that are spatial crops, their length, and the least unit they are cut from.
 _MOTIF_RATE, _MOTIF_LENGTH, _MOTIF_SOURCE = 0.1, 80, 130
+#: Share of the batches that see templates, and of the templates that are hidden even then.
+_TEMPLATE_RATE, _TEMPLATE_DROPOUT = 0.4, 0.25
 _VALIDATION_SAMPLES = 96
 
 
@@ -36,12 +40,14 @@ class _Sample:
     example: Example
     kept: Int[np.ndarray, " res"]
     known: bool
+    alignments: tuple[Alignment, ...] = ()
 
 
 class Batches:
     def __init__(self, data: Dataset, options: Options) -> None:
         self.data, self.options = data, options
         self.weights = np.array([example.weight for example in data.examples])
+        self.aligned = np.array([bool(example.alignments) for example in data.examples])
         lengths = np.minimum([len(example.letters) for example in data.examples], options.crop)
         bucket = np.ceil(np.log(lengths) / np.log(_BUCKET_RATIO))
         self.buckets = [np.flatnonzero(bucket == value) for value in np.unique(bucket)]
@@ -69,12 +75,17 @@ class Batches:
             return self._batch([self._motif(unit, length, rng) for unit in units], rng)
         bucket = _draw(self.chances, 1, rng)[0]
         members = self.buckets[bucket]
+        weights = self.weights[members]
+        templated = rng.random() < _TEMPLATE_RATE and self.aligned[members].any()
+        if templated:
+            weights = weights * self.aligned[members]
         samples = []
-        for index in members[_draw(self.weights[members], self.sizes[bucket], rng)]:
+        for index in members[_draw(weights, self.sizes[bucket], rng)]:
             example, known = self.data.examples[index], rng.random() < _KNOWN_RATE
             if known and rng.random() < 0.5:
                 example = replace(example, predicted=_NO_PAIRS)
-            samples.append(_Sample(example, self._crop(example, rng), known))
+            shown = tuple(a for a in example.alignments if templated and rng.random() > _TEMPLATE_DROPOUT)
+            samples.append(_Sample(example, self._crop(example, rng), known, shown))
         return self._batch(samples, rng)
 
     def validation(self) -> Iterator[Batch]:
@@ -88,6 +99,12 @@ class Batches:
     def _beads(self, example: Example) -> Float[np.ndarray, "res 3 3"]:
         beads = self.data.units[example.unit].beads[example.source]
         return np.where(example.source[:, None, None] < 0, np.nan, beads)
+
+    def _hit(self, alignment: Alignment, kept: Int[np.ndarray, " kept"]) -> Hit:
+        unit, mapping = self.data.units[alignment.unit], alignment.mapping[kept]
+        beads = np.where(mapping[:, None, None] < 0, np.nan, unit.beads[mapping])
+        letters = np.where(mapping < 0, UNKNOWN, unit.letters[mapping])
+        return Hit(unit.entry, alignment.unit, mapping, beads, letters, alignment.score, np.nan)
 
     def _crop(self, example: Example, rng: np.random.Generator) -> Int[np.ndarray, " kept"]:
         length, crop = len(example.letters), self.options.crop
@@ -119,6 +136,9 @@ class Batches:
                 partners if sample.known else None,
                 kept,
             )
+            if any(other.alignments for other in samples):
+                hits = [self._hit(alignment, kept) for alignment in sample.alignments]
+                inputs |= template_inputs(inputs["letters"], hits)
             arrays.append(inputs | residue_labels(beads, partners))
             pairs, labels = pair_labels(beads, inputs["path"], rng)
             chosen.append(np.c_[np.full(len(pairs), row), pairs + shift])

@@ -8,7 +8,7 @@ _WORD = 6
 _CANDIDATES = 5
 #: Longer sequences are compared by their words alone.
 _MAX_ALIGNED = 600
-_ALIGNER = PairwiseAligner(
+ALIGNER = PairwiseAligner(
     mode="global",
     match_score=1,
     mismatch_score=0,
@@ -35,7 +35,7 @@ def cluster_sequences(sequences: list[str], identity: float = 0.8) -> Int[np.nda
             if len(sequence) > _MAX_ALIGNED:
                 similar = count >= identity**size * len(words)
             else:
-                similar = _ALIGNER.score(sequence, representatives[label][0]) >= identity * len(
+                similar = ALIGNER.score(sequence, representatives[label][0]) >= identity * len(
                     sequence
                 )
             if similar:

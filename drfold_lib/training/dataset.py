@@ -3,6 +3,7 @@
 import hashlib
 import zipfile
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -31,6 +32,16 @@ class Unit:
 
 
 @dataclass(frozen=True, eq=False)
+class Alignment:
+    """Another unit as a template for an example."""
+
+    unit: int
+    #: The template's residue for each of the example's, or -1.
+    mapping: Int[np.ndarray, " res"]
+    score: float
+
+
+@dataclass(frozen=True, eq=False)
 class Example:
     """A sequence that takes the shape of a unit or of part of one."""
 
@@ -42,6 +53,7 @@ class Example:
     predicted: PairChannels
     #: Relative chance of being drawn.
     weight: float
+    alignments: tuple[Alignment, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,10 +70,16 @@ class Dataset:
         units, examples = self.units, self.examples
         beads = np.concatenate([unit.beads - np.nanmean(unit.beads, axis=(0, 1)) for unit in units])
         beads = np.where(np.abs(beads) < -_ABSENT * _GRAIN - 1, np.rint(beads / _GRAIN), _ABSENT)
+        alignments = [alignment for example in examples for alignment in example.alignments]
+        mappings = _join([np.empty(0), *(alignment.mapping for alignment in alignments)], np.int32)
         with atomic_path(path) as scratch:
             np.savez_compressed(
                 scratch,
                 format=FORMAT,
+                alignment_counts=[len(example.alignments) for example in examples],
+                template=np.array([alignment.unit for alignment in alignments], np.int32),
+                template_score=np.array([alignment.score for alignment in alignments], np.float16),
+                mapping_steps=np.diff(mappings, prepend=np.int32(0)),
                 entry=[unit.entry for unit in units],
                 unit_lengths=[len(unit.letters) for unit in units],
                 unit_letters=_join([unit.letters for unit in units], np.uint8),
@@ -106,6 +124,11 @@ class Dataset:
         by_example = (np.cumsum(data["source_steps"]), data["letters"], data["chain"])
         pairs = cut(np.cumsum(data["pair_steps"], axis=1).T, "pair_counts")
         values = cut(data["percent"].T / np.float32(100), "pair_counts")
+        if "template" not in data:  # TEMPORARY
+            data |= {"alignment_counts": 0 * data["lengths"], "template": np.zeros(0, int), "template_score": np.zeros(0), "mapping_steps": np.zeros(0, int)}
+        data["mapped"] = np.repeat(data["lengths"], data["alignment_counts"])
+        mappings = cut(np.cumsum(data["mapping_steps"], dtype=np.int32), "mapped")
+        alignments = map(Alignment, data["template"].tolist(), mappings, data["template_score"].tolist())
         return cls(
             list(map(Unit, data["entry"].tolist(), *(cut(a, "unit_lengths") for a in by_unit))),
             list(
@@ -115,6 +138,7 @@ class Dataset:
                     *(cut(array, "lengths") for array in by_example),
                     map(PairChannels, pairs, values),
                     data["weight"].tolist(),
+                    (tuple(islice(alignments, count)) for count in data["alignment_counts"]),
                 )
             ),
         )

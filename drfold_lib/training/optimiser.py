@@ -18,6 +18,8 @@ _COEFFICIENTS, _ITERATIONS = (3.4445, -4.7750, 2.0315), 5
 #: Gives an update the size of Adam's, so that both share a learning rate (Liu et al. 2025).
 _UPDATE_SIZE = 0.2
 _MIN_SIDE = 16
+#: Nearly every gradient is longer, so one badly predicted sample cannot take over the momentum.
+_MAX_GRADIENT = 1.0
 
 
 class Muon(torch.optim.AdamW):
@@ -34,6 +36,8 @@ class Muon(torch.optim.AdamW):
 
     def step(self, closure: Callable[[], Any] | None = None) -> Any:
         loss = closure() if closure is not None else None
+        everything = [p for group in self.param_groups for p in group["params"]]
+        nn.utils.clip_grad_norm_(everything, _MAX_GRADIENT, foreach=True)
         group = self.param_groups.pop()
         try:
             super().step()

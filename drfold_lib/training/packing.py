@@ -1,96 +1,102 @@
 """From a folder of structure files to a packed data set."""
 
 import datetime
+import hashlib
 import logging
+from collections.abc import Iterable
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 from rich.progress import track
 
 from drfold_lib.errors import InputError
-from drfold_lib.features.secondary import predict_pairs
-from drfold_lib.structure.nucleotides import decode, split_chains
+from drfold_lib.structure.nucleotides import decode
 from drfold_lib.structure.reading import read_entry, structure_files
+from drfold_lib.training.alignments import with_templates
 from drfold_lib.training.clusters import cluster_sequences
-from drfold_lib.training.dataset import Dataset, Example, Unit
-from drfold_lib.training.homologues import Homologue, thread_families
+from drfold_lib.training.dataset import Dataset, Unit, checksum
+from drfold_lib.training.examples import family_examples, unit_examples
+from drfold_lib.training.homologues import thread_families
 from drfold_lib.training.units import split_units
-from drfold_lib.training.variants import domains, mutate, partners_within
 
-#: Longer units are learnt as domains and spatial crops; ViennaRNA gets them mostly wrong.
-MAX_WHOLE = 450
-#: Units longer than this also give domains.
-_MIN_DIVIDED = 130
 #: A cluster of n units weighs n to this power in all.
 _CLUSTER_POWER = 0.3
-_FAMILY_WEIGHT = 0.7
+_SEARCHES_IN_A_TASK = 1000
+#: Packing has a seed of its own, so that every run shares one data set.
+_SEED = 0
 
+Item = TypeVar("Item")
 log = logging.getLogger(__name__)
 
 
-def pack(
-    folder: Path,
-    before: datetime.date | None,
-    mutants: int = 12,
-    families: Path | None = None,
-    seed: int = 0,
-    cores: int = 1,
-) -> Dataset:
-    """Pack the structures released before a date.
+@dataclass(frozen=True)
+class PackOptions:
+    #: Only entries known to have been released before this day are used.
+    before: datetime.date | None = None
+    #: How many mutants a sequence with no relatives gets.
+    mutants: int = 12
+    #: A folder of Stockholm alignments.
+    families: Path | None = None
+    templates: bool = True
 
-    `mutants` is how many a lone sequence gets; `families` is a folder of Stockholm alignments.
-    """
+
+def packed(data: Path, destination: Path, options: PackOptions, cores: int) -> Path:
+    """`data` if it is packed already; else `destination`, packed from it unless that was done."""
+    if data.is_file():
+        if options.before or options.families:
+            raise InputError(f"{data}: is packed already; --before and --families need a folder")
+        return data
+    files = structure_files(data)
+    described = [options.before, options.mutants, options.templates, *map(checksum, files)]
+    if options.families is not None:
+        described += map(checksum, sorted(options.families.glob("*.sto*")))
+    digest, stamp = hashlib.sha256(repr(described).encode()).hexdigest(), destination.with_suffix(".source")
+    if not destination.exists():
+        dataset = pack(data, options, cores)
+        destination.parent.mkdir(parents=True, exist_ok=True)
+        stamp.write_text(digest)
+        dataset.save(destination)
+    elif not stamp.exists() or stamp.read_text() != digest:
+        raise InputError(f"{destination}: was packed from other files or options; choose another --out")
+    return destination
+
+
+def pack(folder: Path, options: PackOptions, cores: int = 1) -> Dataset:
+    """Read, cluster and weight the structures, and make their examples."""
     files = structure_files(folder)
     with ProcessPoolExecutor(cores) as pool:
         distinct: dict[tuple[bytes, bytes], Unit] = {}
-        read = pool.map(partial(_read, before=before), files, chunksize=8)
-        for read_units in track(read, "Reading", len(files)):
-            for unit in read_units:
-                distinct.setdefault((unit.letters.tobytes(), unit.chain.tobytes()), unit)
+        read = pool.map(partial(_read, before=options.before), files, chunksize=8)
+        for unit in _gather(read, "Reading", len(files)):
+            distinct.setdefault((unit.letters.tobytes(), unit.chain.tobytes()), unit)
         units = list(distinct.values())
         if not units:
-            released = f" released before {before}" if before else ""
+            released = f" released before {options.before}" if options.before else ""
             raise InputError(f"{folder}: no usable RNA structure{released}; add PDB or mmCIF files")
-        labels = cluster_sequences([decode(unit.letters) for unit in units])
-        shares = np.bincount(labels)[labels] ** (_CLUSTER_POWER - 1.0)
-        make = partial(_examples, mutants=mutants, seed=seed)
+        clusters = cluster_sequences([decode(unit.letters) for unit in units])
+        shares = np.bincount(clusters)[clusters] ** (_CLUSTER_POWER - 1.0)
+        families = list(thread_families(options.families, units, _SEED)) if options.families else []
+        make = partial(unit_examples, mutants=options.mutants, seed=_SEED)
         made = pool.map(make, range(len(units)), units, shares, chunksize=8)
-        examples = [example for group in track(made, "Folding", len(units)) for example in group]
-        if families is not None:
-            found = list(thread_families(families, units, seed))
-            made = pool.map(family_examples, found)
-            examples += [e for group in track(made, "Threading", len(found)) for e in group]
-    log.info("%d units in %d clusters; %d examples", len(units), labels.max() + 1, len(examples))
+        examples = _gather(made, "Predicting pairs", len(units))
+        if families:
+            examples += _gather(pool.map(family_examples, families), "Threading", len(families))
+        if not examples:
+            raise InputError(f"{folder}: no structure is short enough, or has a domain, to learn from")
+        if options.templates:
+            size = _SEARCHES_IN_A_TASK
+            tasks = [examples[start : start + size] for start in range(0, len(examples), size)]
+            align = partial(with_templates, units=units, clusters=clusters, seed=_SEED)
+            examples = _gather(pool.map(align, tasks), "Finding templates", len(tasks))
     return Dataset(units, examples)
 
 
-def make_example(
-    index: int, unit: Unit, source: np.ndarray, letters: np.ndarray, weight: float
-) -> Example:
-    """Predict the pairs of `letters`, as they would be for a target."""
-    chain = np.maximum.accumulate(
-        np.where(source < 0, unit.chain[source[source >= 0][0]], unit.chain[source])
-    )
-    predicted = predict_pairs(split_chains(decode(letters), chain))
-    return Example(index, source, letters, chain, predicted, weight)
-
-
-def family_examples(family: list[Homologue]) -> list[Example]:
-    """A family of n members weighs as much as `_FAMILY_WEIGHT` times the root of n lone units."""
-    weight = _FAMILY_WEIGHT / len(family) ** 0.5
-    return [
-        Example(
-            m.unit,
-            m.source,
-            m.letters,
-            np.zeros_like(m.letters),
-            predict_pairs((decode(m.letters),)),
-            weight,
-        )
-        for m in family
-    ]
+def _gather(groups: Iterable[list[Item]], label: str, total: int) -> list[Item]:
+    return [item for group in track(groups, label, total) for item in group]
 
 
 def _read(path: Path, before: datetime.date | None) -> list[Unit]:
@@ -99,37 +105,9 @@ def _read(path: Path, before: datetime.date | None) -> list[Unit]:
     except InputError as error:
         log.warning("Skipped %s", error)
         return []
-    if before is not None and entry.release_date is None:
-        log.warning("Skipped %s: it has no release date to hold against %s", path, before)
-        return []
-    if before is not None and entry.release_date is not None and entry.release_date >= before:
-        return []
+    if before is not None:
+        if entry.release_date is None:
+            log.warning("Skipped %s: it has no release date to hold against %s", path, before)
+        if entry.release_date is None or entry.release_date >= before:
+            return []
     return split_units(path.name.split(".")[0], entry.structure)
-
-
-def _examples(index: int, unit: Unit, share: float, mutants: int, seed: int) -> list[Example]:
-    rng = np.random.default_rng([seed, index])
-    length = len(unit.letters)
-    whole = np.arange(length)
-    examples = []
-    if length <= MAX_WHOLE:
-        # An RNA with hardly a pair takes its shape from a protein that we do not see.
-        weight = share * (1.0 if (unit.partners >= 0).mean() > 0.2 else 0.25)
-        count = int(np.ceil(mutants * weight * min(1.0, 150 / length)))
-        examples.append(
-            make_example(index, unit, whole, unit.letters, weight * (0.3 if count else 1))
-        )
-        for _ in range(count):
-            letters = mutate(unit.letters, unit.partners, rng)
-            examples.append(make_example(index, unit, whole, letters, weight * 0.7 / count))
-    if length > _MIN_DIVIDED and mutants:
-        weight = share * length / 150
-        found = domains(unit, int(np.ceil(1.5 * mutants * weight)), rng)
-        for source in found:
-            letters = unit.letters[source]
-            if rng.random() < 0.6:
-                letters = mutate(letters, partners_within(unit, source), rng)
-            examples.append(
-                make_example(index, unit, source, letters, min(weight / len(found), 0.3))
-            )
-    return examples

@@ -16,6 +16,7 @@ from drfold_lib.cli.refine import refine
 from drfold_lib.errors import InputError
 from drfold_lib.metrics.scores import score
 from drfold_lib.metrics.soundness import required_links, soundness_faults
+from drfold_lib.structure.nucleotides import ATOM_INDEX
 from drfold_lib.structure.reading import read_structure
 from drfold_lib.structure.writing import write_structure
 
@@ -68,6 +69,19 @@ def test_hydrogens_agree_with_pdbfixer_and_are_repeatable(helix):
     added = slice(helix.present.sum(), None)
     gaps = np.linalg.norm(ours.positions[added, None] - theirs.positions[added], axis=-1).min(1)
     assert 0 < np.median(gaps) < 0.3
+
+
+def test_hydrogens_on_the_wrong_side_do_not_invert_the_sugar(helix):
+    links = required_links(helix)
+    molecule = protonation.protonate(helix, links)
+    system = amber.amber_for(helix, links, molecule)
+    for residue, name in enumerate(("C1'", "C2'", "C3'", "C4'"), start=1):
+        centre = protonation.atom_index(helix)[residue, ATOM_INDEX[name]]
+        hydrogen = helix.present.sum() + np.flatnonzero(molecule.parents == centre)
+        molecule.positions[hydrogen] = 2 * molecule.positions[centre] - molecule.positions[hydrogen]
+    coordinates = helix.coordinates.copy()
+    coordinates[helix.present] = system.minimise(molecule, 15.0, 100, "CPU", 1)
+    assert soundness_faults(dataclasses.replace(helix, coordinates=coordinates)) == []
 
 
 def _blow_up(atoms):

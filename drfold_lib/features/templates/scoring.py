@@ -75,16 +75,11 @@ class Query:
     ) -> Self:
         """`known` holds partners (or -1) that override the prediction."""
         letters = encode("".join(chains))
+        predicted = predicted.overridden(known)
         pairing = np.zeros((len(letters), len(letters)))
         i, j = predicted.pairs.T
         pairing[i, j] = pairing[j, i] = predicted.values[:, _PROBABILITIES].mean(-1)
         partners = predicted.partners(len(letters))
-        if known is not None:
-            given = np.flatnonzero(known >= 0)
-            pairing[given] = pairing[:, given] = 0
-            pairing[given, known[given]] = 1
-            partners[np.isin(partners, given)] = -1
-            partners[given] = known[given]
         profile = _letter_scores(letters, scoring) + _context_scores(pairing, partners, scoring)
         pair_odds = _pair_odds(letters, pairing, scoring)
         return cls(letters, chain_index(chains), partners, pairing, profile, pair_odds, scoring)

@@ -1,0 +1,1 @@
+"""Comparing methods, and variants of ours, on targets with known structures."""

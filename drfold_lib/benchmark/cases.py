@@ -1,0 +1,113 @@
+"""The targets of a benchmark, each with its native and its labels."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from drfold_lib.benchmark.files import path_of, stem, structures_by_stem
+from drfold_lib.benchmark.tables import read_table
+from drfold_lib.errors import InputError
+from drfold_lib.metrics.limits import MAX_RESIDUES
+from drfold_lib.metrics.matching import match_residues
+from drfold_lib.structure.model import Structure
+from drfold_lib.structure.pairs import canonical_partners
+from drfold_lib.structure.reading import read_structure
+from drfold_lib.targets.reading import read_targets, read_text
+from drfold_lib.targets.sheets import find_header
+from drfold_lib.targets.target import Target
+from drfold_lib.training.clusters import cluster_sequences
+
+#: A PDB id at the start of a name, as in `7EQJ_A` or `pdb1ehz`.
+_ENTRY = re.compile(r"(?:pdb)?([1-9][a-z0-9]{3})(?![a-z0-9])")
+_LABELS = ("cluster", "pdb_id", "sequence_in_train")
+_YES, _NO = ("true", "yes", "1"), ("false", "no", "0", "")
+
+
+@dataclass(frozen=True)
+class Case:
+    target: Target
+    native: Path
+    #: Each residue's canonical partner in the native, or -1.
+    native_partners: tuple[int, ...]
+    cluster: str
+    #: The names that its native may have among other structures, in lower case.
+    entries: frozenset[str]
+    #: What the labels say; None if they do not.
+    sequence_in_training: bool | None
+
+
+def read_cases(path: Path, natives: Path | None, labels: Path | None) -> list[Case]:
+    """Every target. One that no method could be scored on is refused before any work is done."""
+    targets = read_targets(path, MAX_RESIDUES)
+    for target in targets:
+        if target.problem:
+            raise InputError(f"target {target.id!r}: {target.problem}")
+    files = structures_by_stem(natives) if natives else {}
+    rows = _read_labels(path, targets) if find_header(read_text(path).split("\n")) else {}
+    for name, row in (_read_labels(labels, targets, needed=True) if labels else {}).items():
+        rows[name] = rows.get(name, {}) | row
+    labelled = [rows.get(target.id, {}) for target in targets]
+    return [
+        _case(target, target.native or path_of(target, files), cluster, row)
+        for target, cluster, row in zip(
+            targets, _clusters(targets, labelled), labelled, strict=True
+        )
+    ]
+
+
+def _case(target: Target, native: Path | None, cluster: str, row: dict[str, str]) -> Case:
+    if native is None:
+        raise InputError(
+            f"target {target.id!r} has no native; fill the sheet's native column, or give"
+            f" --natives a folder that holds {target.folder}.pdb or .cif"
+        )
+    names = [name.lower() for name in (row.get("pdb_id", ""), target.id, stem(native)) if name]
+    entries = frozenset([*names, *(found[1] for found in map(_ENTRY.match, names) if found)])
+    seen = row["sequence_in_train"].lower() in _YES if "sequence_in_train" in row else None
+    return Case(target, native, _native_partners(target, native), cluster, entries, seen)
+
+
+def _native_partners(target: Target, path: Path) -> tuple[int, ...]:
+    unplaced = Structure.from_beads(target.chains, np.full((target.length, 3, 3), np.nan))
+    native = read_structure(path)
+    try:
+        match = match_residues(unplaced, native)
+    except InputError as error:
+        raise InputError(f"{path} does not fit target {target.id!r}: {error}") from None
+    # The last entry is where -1, for no partner or no match, leads.
+    in_target = np.r_[match.in_model, -1]
+    partners = np.full(target.length + 1, -1)
+    partners[match.in_model] = in_target[canonical_partners(match.native)]
+    return tuple(partners[:-1].tolist())
+
+
+def _read_labels(
+    path: Path, targets: list[Target], needed: bool = False
+) -> dict[str, dict[str, str]]:
+    rows: dict[str, dict[str, str]] = {}
+    for place, cells in read_table(path, optional=_LABELS):
+        row = {name: cells[name] for name in _LABELS if name in cells}
+        if needed and not row:
+            raise InputError(f"{path}: has no labels; add any of the columns {', '.join(_LABELS)}")
+        if rows.setdefault(cells["id"], row) != row:
+            raise InputError(f"{place}: {cells['id']!r} has other labels above; keep one row")
+        if row.get("sequence_in_train", "").lower() not in _YES + _NO:
+            raise InputError(f"{place}: sequence_in_train is neither true nor false; write one")
+    if needed and (absent := [target.id for target in targets if target.id not in rows]):
+        raise InputError(f"{path}: has no row for target {absent[0]!r}; add one")
+    return rows
+
+
+def _clusters(targets: list[Target], rows: list[dict[str, str]]) -> list[str]:
+    given = [row.get("cluster", "") for row in rows]
+    if all(given):
+        return given
+    if any(given):
+        unlabelled = targets[given.index("")].id
+        raise InputError(
+            f"target {unlabelled!r} has no cluster; give one to every target or to none"
+        )
+    labels = cluster_sequences(["".join(target.chains) for target in targets])
+    return [str(label + 1) for label in labels]

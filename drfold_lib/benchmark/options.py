@@ -1,0 +1,49 @@
+"""Everything that decides a benchmark's results."""
+
+from pydantic import BaseModel, ConfigDict
+
+from drfold_lib.benchmark.variants import VARIANTS, WITH_TEMPLATES
+from drfold_lib.errors import InputError
+from drfold_lib.metrics.scores import known_metrics
+from drfold_lib.pipeline.settings import Location, Settings
+
+DEFAULT_METRICS = ("tm", "rmsd", "lddt", "inf_all", "inf_wc", "clashscore", "sound")
+
+
+class Options(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    #: The targets, the results folder, and how we predict.
+    settings: Settings
+    #: Our own runs, of `VARIANTS`.
+    runs: tuple[str, ...]
+    #: A folder of natives named by id, for targets that name none.
+    natives: Location | None = None
+    #: A table of each target's cluster and other facts.
+    labels: Location | None = None
+    #: Other methods: a name, and a folder with its model of each target.
+    methods: tuple[tuple[str, Location], ...] = ()
+    #: Folders of other methods' models, as `<id>/<method>.pdb`.
+    peers: tuple[Location, ...] = ()
+    #: Tables of other methods' scores.
+    scores: tuple[Location, ...] = ()
+    #: The training structures: a folder, a packed data set or a template library.
+    training: Location | None = None
+    metrics: tuple[str, ...] = DEFAULT_METRICS
+
+    @property
+    def scored(self) -> tuple[str, ...]:
+        """The metrics, with the TM-score, on which the comparison rests, first."""
+        return known_metrics(dict.fromkeys(("tm", *self.metrics)))
+
+    def check(self) -> None:
+        known_metrics(self.metrics)
+        for name in self.runs:
+            if name not in VARIANTS:
+                raise InputError(f"no run is named {name!r}; choose from {', '.join(VARIANTS)}")
+        if WITH_TEMPLATES in self.runs and not self.settings.library:
+            raise InputError(f"the run {WITH_TEMPLATES} needs a library; give one with --library")
+        if not (self.runs or self.methods or self.peers or self.scores):
+            raise InputError(
+                "nothing to compare; name a run, or give --method, --peers or --scores"
+            )

@@ -1,0 +1,106 @@
+"""`record.json`: what a benchmark was made from, enough to make it again."""
+
+import importlib.metadata
+import json
+import platform
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from drfold_lib import __version__
+from drfold_lib.benchmark.cases import Case
+from drfold_lib.benchmark.entrants import Entrant
+from drfold_lib.benchmark.options import Options
+from drfold_lib.benchmark.overlap import KnownChains
+from drfold_lib.benchmark.variants import variant_settings
+from drfold_lib.errors import InputError
+from drfold_lib.features.templates.library import Library
+from drfold_lib.networks.predictions import SHIPPED_WEIGHTS
+from drfold_lib.pipeline.keys import digest, file_digest, source_version
+from drfold_lib.pipeline.stages import NETWORK_STAGES, STAGES
+from drfold_lib.targets.reading import read_text
+
+FORMAT = 1
+_LIBRARIES = ("biopython", "gemmi", "numpy", "pandas", "scipy", "snakemake")
+Record = dict[str, Any]
+
+
+def make_record(
+    options: Options, cases: list[Case], others: list[Entrant], training: KnownChains | None
+) -> Record:
+    settings = options.settings
+    # Shipped weights lie elsewhere in another installation. Their checksums identify them.
+    ensembles = [f"{stage}_weights" for stage in NETWORK_STAGES]
+    left_out = {"output", *(key for key in ensembles if getattr(settings, key) == SHIPPED_WEIGHTS)}
+    return {
+        "format": FORMAT,
+        "options": options.model_dump(mode="json", exclude={"settings": left_out}),
+        "runs": {
+            name: variant_settings(name, settings).model_dump(
+                mode="json", exclude={"targets", "output"}
+            )
+            for name in options.runs
+        },
+        "seed": settings.seed,
+        "versions": _versions(),
+        "checksums": _checksums(options, cases, others, training),
+    }
+
+
+def read_record(path: Path, output: Path) -> tuple[Options, Record]:
+    """The recorded options, for a run into `output`, and the whole record."""
+    text = read_text(path)
+    try:
+        record = json.loads(text)
+        if record["format"] != FORMAT:
+            raise InputError(f"{path}: record format {record['format']} needs another drfold")
+        record |= {name: dict(record[name]) for name in ("checksums", "versions")}
+        settings = record["options"]["settings"] | {"output": output}
+        return Options.model_validate(record["options"] | {"settings": settings}), record
+    except InputError:
+        raise
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise InputError(f"{path}: {'.'.join(map(str, fault['loc']))}: {fault['msg']}") from None
+    except (ValueError, KeyError, TypeError):
+        raise InputError(f"{path}: not a benchmark's record; give its record.json") from None
+
+
+def differences(earlier: Record, record: Record, part: str) -> list[str]:
+    """The names under `part` whose values are not the same in both."""
+    old, new = earlier[part], record[part]
+    return [name for name in old | new if old.get(name) != new.get(name)]
+
+
+def _versions() -> dict[str, str]:
+    libraries = {*_LIBRARIES, *(name for stage in STAGES.values() for name in stage.libraries)}
+    return {
+        "drfold": __version__,
+        "drfold source": digest(*map(source_version, STAGES)),
+        "python": platform.python_version(),
+        "platform": platform.platform(),
+    } | {name: importlib.metadata.version(name) for name in sorted(libraries)}
+
+
+def _checksums(
+    options: Options, cases: list[Case], others: list[Entrant], training: KnownChains | None
+) -> dict[str, str]:
+    """By what each input is, so that inputs may move."""
+    settings = options.settings
+    files = {"targets": settings.targets, "labels": options.labels}
+    for stage in NETWORK_STAGES if options.runs else ():
+        for member, path in enumerate(getattr(settings, f"{stage}_weights"), start=1):
+            files[f"{stage} weights {member}"] = path
+    files |= {f"table of scores {index}": path for index, path in enumerate(options.scores, 1)}
+    files |= {f"native of {case.target.id}": case.native for case in cases}
+    for other in others:
+        files |= {
+            f"{other.method}'s model of {name}": entry.model
+            for name, entry in other.entries.items()
+            if entry.model
+        }
+    checksums = {name: file_digest(path) for name, path in files.items() if path}
+    if settings.library:
+        checksums["library"] = Library.open(settings.library).fingerprint
+    return checksums | ({"training chains": training.checksum} if training else {})

@@ -1,0 +1,59 @@
+"""The files of a benchmark's results folder."""
+
+import pandas as pd
+
+from drfold_lib.benchmark.comparison import SUCCESS, Comparison
+from drfold_lib.benchmark.page import summary_page
+from drfold_lib.pipeline.tables import table_text
+from drfold_lib.report.benchmark_figures import distributions, head_to_head
+
+_TABLES = {
+    "summary": Comparison.summary,
+    "tests": Comparison.tests,
+    "z_scores": Comparison.z_scores,
+    "by_cluster": Comparison.by_cluster,
+    "by_length": Comparison.by_length,
+    "by_identity": Comparison.by_identity,
+}
+PAGE, RECORD = "summary.md", "record.json"
+#: Every file that a benchmark may write at the top of its folder.
+NAMES = (
+    *(PAGE, RECORD, *(f"{name}.tsv" for name in ("scores", "per_target", *_TABLES))),
+    *(
+        f"{name}{scope}.png"
+        for name in ("distributions", "head_to_head")
+        for scope in ("", "_common")
+    ),
+)
+
+
+def result_files(
+    scores: pd.DataFrame, comparisons: list[Comparison], notes: list[str]
+) -> dict[str, bytes]:
+    """All but the record. `scores` has the rows of every source, also of one that is not used."""
+    whole = comparisons[0]
+    tables = {
+        name: pd.concat({each.scope: make(each) for each in comparisons}, names=["scope"])
+        .reset_index("scope")
+        .reset_index(drop=True)
+        for name, make in _TABLES.items()
+        if name != "by_identity" or "training_identity" in whole.targets
+    }
+    files = {PAGE: summary_page(comparisons, tables, notes).encode()}
+    tables["scores"] = scores.drop(columns="tabulated")
+    tables["per_target"] = whole.targets.join(whole.measured("tm").add_prefix("tm_")).reset_index()
+    files |= {f"{name}.tsv": _tsv(table) for name, table in tables.items()}
+    for comparison in comparisons:
+        suffix = "" if comparison is whole else "_common"
+        tm = comparison.measured("tm")
+        files[f"distributions{suffix}.png"] = distributions(tm, SUCCESS)
+        if len(comparison.methods) > 1:
+            files[f"head_to_head{suffix}.png"] = head_to_head(tm, SUCCESS)
+    return files
+
+
+def _tsv(table: pd.DataFrame) -> bytes:
+    # Four decimals would turn a small p into 0.
+    p_values = table.filter(["p", "p_clusters"]).map(lambda p: "" if pd.isna(p) else f"{p:.3g}")
+    table = table.assign(**p_values)
+    return table_text([table.columns, *table.itertuples(index=False)]).encode()

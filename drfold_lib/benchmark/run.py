@@ -1,0 +1,82 @@
+"""A whole benchmark: `drfold benchmark` for Python callers."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+
+from drfold_lib.benchmark.cases import read_cases
+from drfold_lib.benchmark.comparison import comparisons
+from drfold_lib.benchmark.entrants import other_methods
+from drfold_lib.benchmark.options import Options
+from drfold_lib.benchmark.overlap import KnownChains, entries_files, target_table
+from drfold_lib.benchmark.record import Record, differences, make_record
+from drfold_lib.benchmark.results import NAMES, PAGE, RECORD, result_files
+from drfold_lib.benchmark.running import Runner
+from drfold_lib.benchmark.scoring import Scorer
+from drfold_lib.benchmark.variants import VARIANTS
+from drfold_lib.errors import InputError
+from drfold_lib.pipeline.folder import ResultFolder
+from drfold_lib.pipeline.publishing import Publication
+
+
+def run_benchmark(
+    options: Options,
+    cores: int | None = None,
+    profile: str = "local",
+    repeats: Record | None = None,
+    say: Callable[[str], None] = print,
+) -> Path:
+    """Make the models and scores that are missing, write the results, and return the summary page.
+
+    With `repeats`, an earlier record, every input must be as it was then.
+    """
+    options.check()
+    settings, folder = options.settings, ResultFolder(options.settings.output)
+    publication = Publication(folder.root, folder.work / "benchmark.json")
+    for name in NAMES:
+        publication.check_free(name)
+    cases = read_cases(settings.targets, options.natives, options.labels)
+    others = other_methods(options, cases)
+    training = KnownChains.read(options.training) if options.training else None
+    record = make_record(options, cases, others, training)
+    if repeats:
+        _require_same_inputs(repeats, record, say)
+    targets = target_table(options, cases, training)
+    with folder.lock():
+        runner, ours = Runner(cases, settings, cores, profile), []
+        for name in (name for name in VARIANTS if name in options.runs):
+            say(f"Run {name}")
+            ours.append(runner.entrant(name))
+        say("Scoring")
+        scorer = Scorer(cases, options.scored, folder.store)
+        scores = scorer.table(ours + others)
+        compared = comparisons(scores, targets, scorer.attainable(), options.scored, settings.seed)
+        files = result_files(scores, compared, _notes(options))
+        files[RECORD] = json.dumps(record, indent=2).encode()
+        publication.publish("results", files, {})
+    return folder.root / PAGE
+
+
+def _require_same_inputs(earlier: Record, record: Record, say: Callable[[str], None]) -> None:
+    if changed := differences(earlier, record, "checksums"):
+        more = f" and {len(changed) - 1} more" * (len(changed) > 1)
+        raise InputError(
+            f"inputs differ from the record: {changed[0]}{more}; restore them, or drop --repeat"
+        )
+    if changed := differences(earlier, record, "versions"):
+        say(f"warning: results may differ, as these versions do: {', '.join(changed)}")
+
+
+def _notes(options: Options) -> list[str]:
+    """What could not be checked, and why."""
+    if options.training:
+        return []
+    notes = [
+        "There are no results by identity to the training set: its sequences do not come with the"
+        " weights. Give the training structures with --training."
+    ]
+    if options.runs and not all(path.is_file() for path in entries_files(options.settings)):
+        notes.append(
+            "Some weights have no entries.txt beside them, so their entries are unchecked."
+        )
+    return notes
