@@ -19,3 +19,5 @@ class CoarseModel:
     residue_confidence: Float[np.ndarray, " res"]
     #: The start that it was folded from.
     origin: str
+    #: The templates that shaped it, joined by commas.
+    templates: str = ""

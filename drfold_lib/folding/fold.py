@@ -1,16 +1,14 @@
 """From the networks' predictions to ranked coarse models."""
 
-from collections.abc import Sequence
-
 import numpy as np
-from jaxtyping import Float, Int
+from jaxtyping import Float
 from scipy.ndimage import gaussian_filter1d
 
-from drfold_lib.features.templates.hits import Hit
 from drfold_lib.folding import sources
 from drfold_lib.folding.coarse import CoarseModel
 from drfold_lib.folding.confidence import predicted_lddt, predicted_tm
 from drfold_lib.folding.consensus import likely_pairs, mean_geometry
+from drfold_lib.folding.knowledge import Knowledge
 from drfold_lib.folding.potential import Potential
 from drfold_lib.folding.restraints import Restraints
 from drfold_lib.folding.settings import FoldSettings
@@ -27,13 +25,12 @@ def fold(
     settings: FoldSettings,
     models: int,
     seed: int,
-    known: Int[np.ndarray, " res"] | None = None,
-    hits: Sequence[Hit] = (),
+    knowledge: Knowledge,
 ) -> list[CoarseModel]:
     """Minimise the hybrid potential from each start, and return `models` of them, best first."""
     rng = np.random.default_rng(seed)
     letters = encode("".join(chains))
-    known = np.full(len(letters), -1) if known is None else known
+    known = np.full(len(letters), -1) if knowledge.partners is None else knowledge.partners
     geometry = mean_geometry(geometries)
     partners, probability = likely_pairs(geometry, letters, known)
     learnt = Restraints()

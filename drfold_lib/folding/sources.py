@@ -6,7 +6,7 @@ from scipy.special import ndtr
 
 from drfold_lib.folding.restraints import KNOTS, Bounds, Positions, Restraints, Tables, bead_index
 from drfold_lib.networks.predictions import GeometryPrediction
-from drfold_lib.structure.frames import C4, N, P, Frames
+from drfold_lib.structure.frames import C4, Frames, N, P
 from drfold_lib.structure.geometry import DIHEDRAL_BINS, DIHEDRALS, DISTANCES
 
 T = dict(

@@ -9,11 +9,12 @@ from jaxtyping import Float
 
 from drfold_lib.errors import InputError
 from drfold_lib.folding.fold import fold
+from drfold_lib.folding.knowledge import Knowledge
 from drfold_lib.folding.settings import FoldSettings
-from drfold_lib.structure.model import Structure
-from drfold_lib.targets.reading import read_targets
 from drfold_lib.networks.predictions import FramePrediction, GeometryPrediction
 from drfold_lib.structure.geometry import DIHEDRAL_BINS, DIHEDRALS, DISTANCES
+from drfold_lib.structure.model import Structure
+from drfold_lib.targets.reading import read_targets
 
 _PAPER_BINS = {name: len(d.paper_edges) + 1 for name, d in DISTANCES.items()} | dict.fromkeys(
     DIHEDRALS, DIHEDRAL_BINS + 1
@@ -42,7 +43,7 @@ def fold_work_folder(folder: Path) -> Structure:
     if target.problem or others:
         raise InputError(target.problem or f"{folder / 'seq.fasta'}: must hold one sequence")
     frames, geometry = read_frames(folder, target.length), read_geometry(folder, target.length)
-    (best,) = fold(target.chains, frames, [geometry], FoldSettings(), models=1, seed=0)
+    (best,) = fold(target.chains, frames, [geometry], FoldSettings(), 1, 0, Knowledge())
     return Structure.from_beads(target.chains, best.beads)
 
 

@@ -117,6 +117,7 @@ def geometry(step: Step) -> Arrays:
 
 def fold(step: Step) -> Arrays:
     from drfold_lib.folding.fold import fold
+    from drfold_lib.folding.knowledge import Knowledge
     from drfold_lib.folding.settings import FoldSettings
 
     models = fold(
@@ -126,8 +127,7 @@ def fold(step: Step) -> Arrays:
         FoldSettings(**step.plan.settings["fold"]),
         models=step.plan.settings["models"],
         seed=step.seed,
-        known=step.known,
-        hits=step.hits(),
+        knowledge=Knowledge(step.known, step.hits()),
     )
     return pack(models)
 

@@ -15,7 +15,7 @@ from jaxtyping import Float
 
 from drfold_lib.errors import InputError
 from drfold_lib.structure.model import Structure
-from drfold_lib.structure.nucleotides import ATOM_INDEX, ATOM_MASK, ATOM_NAMES, encode
+from drfold_lib.structure.nucleotides import ATOM_MASK, ATOM_NAMES, encode
 
 SUFFIXES = tuple(
     kind + zipped for kind in (".pdb", ".ent", ".cif", ".mmcif") for zipped in ("", ".gz")

@@ -84,7 +84,9 @@ class Batches:
             example, known = self.data.examples[index], rng.random() < _KNOWN_RATE
             if known and rng.random() < 0.5:
                 example = replace(example, predicted=_NO_PAIRS)
-            shown = tuple(a for a in example.alignments if templated and rng.random() > _TEMPLATE_DROPOUT)
+            shown = tuple(
+                a for a in example.alignments if templated and rng.random() > _TEMPLATE_DROPOUT
+            )
             samples.append(_Sample(example, self._crop(example, rng), known, shown))
         return self._batch(samples, rng)
 

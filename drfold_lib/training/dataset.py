@@ -124,11 +124,11 @@ class Dataset:
         by_example = (np.cumsum(data["source_steps"]), data["letters"], data["chain"])
         pairs = cut(np.cumsum(data["pair_steps"], axis=1).T, "pair_counts")
         values = cut(data["percent"].T / np.float32(100), "pair_counts")
-        if "template" not in data:  # TEMPORARY
-            data |= {"alignment_counts": 0 * data["lengths"], "template": np.zeros(0, int), "template_score": np.zeros(0), "mapping_steps": np.zeros(0, int)}
         data["mapped"] = np.repeat(data["lengths"], data["alignment_counts"])
         mappings = cut(np.cumsum(data["mapping_steps"], dtype=np.int32), "mapped")
-        alignments = map(Alignment, data["template"].tolist(), mappings, data["template_score"].tolist())
+        alignments = map(
+            Alignment, data["template"].tolist(), mappings, data["template_score"].tolist()
+        )
         return cls(
             list(map(Unit, data["entry"].tolist(), *(cut(a, "unit_lengths") for a in by_unit))),
             list(

@@ -38,7 +38,9 @@ def unit_examples(index: int, unit: Unit, share: float, mutants: int, seed: int)
             if mutants and rng.random() < 0.6:
                 letters = mutate(letters, partners_within(unit, source), rng)
             variants.append((source, letters, min(weight / len(found), 0.3)))
-    return [_example(index, source, letters, unit.chain[source], w) for source, letters, w in variants]
+    return [
+        _example(index, source, letters, unit.chain[source], w) for source, letters, w in variants
+    ]
 
 
 def family_examples(family: list[Homologue]) -> list[Example]:
@@ -47,7 +49,11 @@ def family_examples(family: list[Homologue]) -> list[Example]:
 
 
 def _example(
-    unit: int, source: Int[np.ndarray, " res"], letters: Int[np.ndarray, " res"], chain: Int[np.ndarray, " res"], weight: float
+    unit: int,
+    source: Int[np.ndarray, " res"],
+    letters: Int[np.ndarray, " res"],
+    chain: Int[np.ndarray, " res"],
+    weight: float,
 ) -> Example:
     """With pairs predicted as they would be for a target."""
     predicted = predict_pairs(split_chains(decode(letters), chain))

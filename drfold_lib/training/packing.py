@@ -54,14 +54,19 @@ def packed(data: Path, destination: Path, options: PackOptions, cores: int) -> P
     described = [options.before, options.mutants, options.templates, *map(checksum, files)]
     if options.families is not None:
         described += map(checksum, sorted(options.families.glob("*.sto*")))
-    digest, stamp = hashlib.sha256(repr(described).encode()).hexdigest(), destination.with_suffix(".source")
+    digest, stamp = (
+        hashlib.sha256(repr(described).encode()).hexdigest(),
+        destination.with_suffix(".source"),
+    )
     if not destination.exists():
         dataset = pack(data, options, cores)
         destination.parent.mkdir(parents=True, exist_ok=True)
         stamp.write_text(digest)
         dataset.save(destination)
     elif not stamp.exists() or stamp.read_text() != digest:
-        raise InputError(f"{destination}: was packed from other files or options; choose another --out")
+        raise InputError(
+            f"{destination}: was packed from other files or options; choose another --out"
+        )
     return destination
 
 
@@ -86,7 +91,9 @@ def pack(folder: Path, options: PackOptions, cores: int = 1) -> Dataset:
         if families:
             examples += _gather(pool.map(family_examples, families), "Threading", len(families))
         if not examples:
-            raise InputError(f"{folder}: no structure is short enough, or has a domain, to learn from")
+            raise InputError(
+                f"{folder}: no structure is short enough, or has a domain, to learn from"
+            )
         if options.templates:
             size = _SEARCHES_IN_A_TASK
             tasks = [examples[start : start + size] for start in range(0, len(examples), size)]

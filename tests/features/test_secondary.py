@@ -22,7 +22,9 @@ def test_turner_channels_match_a_plain_viennarna_call(seed):
     compound = RNA.fold_compound(sequence)
     table = RNA.ptable(compound.mfe()[0])
     compound.pf()
-    assert np.argwhere(maps[..., 0]).tolist() == [[i - 1, j - 1] for i, j in enumerate(table) if 0 < i < j]
+    assert np.argwhere(maps[..., 0]).tolist() == [
+        [i - 1, j - 1] for i, j in enumerate(table) if 0 < i < j
+    ]
     np.testing.assert_allclose(maps[..., 1], np.array(compound.bpp())[1:, 1:], atol=0.02)
     assert np.abs(maps[..., 1] - maps[..., 3]).max() > 0.02
 

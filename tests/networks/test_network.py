@@ -39,7 +39,9 @@ def randomised(preset):
 def random_rigid(length, seed):
     rng = np.random.default_rng(seed)
     rotation = torch.tensor(Rotation.random(length, rng=rng).as_matrix(), dtype=torch.float32)
-    return Rigid(rotation[None], torch.tensor(rng.normal(0, 10, (1, length, 3)), dtype=torch.float32))
+    return Rigid(
+        rotation[None], torch.tensor(rng.normal(0, 10, (1, length, 3)), dtype=torch.float32)
+    )
 
 
 def test_the_paper_preset_has_the_papers_sizes_and_runs():
@@ -50,7 +52,9 @@ def test_the_paper_preset_has_the_papers_sizes_and_runs():
     assert output.single.shape[-1] == output.pair.shape[-1] == 64
 
 
-@pytest.mark.parametrize("preset", [PRESETS["compact"], replace(PRESETS["paper"], transformer_blocks=2)])
+@pytest.mark.parametrize(
+    "preset", [PRESETS["compact"], replace(PRESETS["paper"], transformer_blocks=2)]
+)
 def test_a_batch_mate_does_not_change_a_prediction(preset):
     network = randomised(preset)
     with torch.no_grad():
@@ -58,13 +62,17 @@ def test_a_batch_mate_does_not_change_a_prediction(preset):
         padded = network(stack_padded([inputs(HAIRPIN), inputs(HAIRPIN * 2)], [0, 1]))
     torch.testing.assert_close(alone.pair[0, :14, :14], padded.pair[0, :14, :14], atol=2e-3, rtol=0)
     first, second = (output.trajectory[-1].beads[0, :14, 1] for output in (alone, padded))
-    torch.testing.assert_close(torch.cdist(first, first), torch.cdist(second, second), atol=0.05, rtol=0)
+    torch.testing.assert_close(
+        torch.cdist(first, first), torch.cdist(second, second), atol=0.05, rtol=0
+    )
 
 
 def test_the_structure_module_is_equivariant():
     module = randomised(PRESETS["tiny"]).structure
     frames, turn = random_rigid(10, 0), random_rigid(1, 1)
-    moved = Rigid(turn.rotation @ frames.rotation, turn.apply(frames.translation[:, :, None])[:, :, 0])
+    moved = Rigid(
+        turn.rotation @ frames.rotation, turn.apply(frames.translation[:, :, None])[:, :, 0]
+    )
     given = torch.randn(1, 10, 16), torch.randn(1, 10, 10, 32), torch.ones(1, 10)
     expected = turn.apply(module(*given, frames)[-1].beads)
     torch.testing.assert_close(module(*given, moved)[-1].beads, expected, atol=1e-3, rtol=0)
@@ -109,7 +117,9 @@ def test_shipped_weights_know_a_hairpin(weights):
         assert getattr(geometry, name).shape == (91, bins)
         np.testing.assert_allclose(getattr(geometry, name).sum(1), 1, atol=0.01)
     nitrogens = predict_frames(weights, inputs(HAIRPIN)).beads[:, 2]
-    np.testing.assert_allclose(np.linalg.norm(nitrogens[:4] - nitrogens[:9:-1], axis=1), 8.9, atol=1.5)
+    np.testing.assert_allclose(
+        np.linalg.norm(nitrogens[:4] - nitrogens[:9:-1], axis=1), 8.9, atol=1.5
+    )
 
 
 def test_a_long_rna_keeps_a_linear_number_of_pairs():

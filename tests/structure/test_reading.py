@@ -47,7 +47,9 @@ def test_coordinates_match_biopython(shared):
     path = shared / "entries/1ffy.pdb.gz"
     with gzip.open(path, "rt") as file:
         chain = PDBParser(QUIET=True).get_structure("", file)[0]["T"]
-    expected = [residue["C4'"].coord for residue in chain if "C4'" in residue and residue.id[0] == " "]
+    expected = [
+        residue["C4'"].coord for residue in chain if "C4'" in residue and residue.id[0] == " "
+    ]
     np.testing.assert_allclose(read_structure(path).atom("C4'"), expected, atol=1e-3)
 
 

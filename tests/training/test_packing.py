@@ -38,13 +38,17 @@ def test_the_file_keeps_everything(entries, tmp_path):
     entries.save(tmp_path / "set.npz")
     loaded = Dataset.load(tmp_path / "set.npz")
     for before, after in zip(entries.units, loaded.units, strict=True):
-        np.testing.assert_allclose(after.beads, before.beads - np.nanmean(before.beads, (0, 1)), atol=0.011)
+        np.testing.assert_allclose(
+            after.beads, before.beads - np.nanmean(before.beads, (0, 1)), atol=0.011
+        )
         np.testing.assert_array_equal(after.partners, before.partners)
     for before, after in zip(entries.examples, loaded.examples, strict=True):
         np.testing.assert_array_equal(after.source, before.source)
         np.testing.assert_array_equal(after.predicted.pairs, before.predicted.pairs)
         np.testing.assert_allclose(after.predicted.values, before.predicted.values, atol=0.006)
-        assert [a.mapping.tolist() for a in after.alignments] == [a.mapping.tolist() for a in before.alignments]
+        assert [a.mapping.tolist() for a in after.alignments] == [
+            a.mapping.tolist() for a in before.alignments
+        ]
 
 
 def test_the_cut_off_is_by_release_and_excludes_its_own_day(shared):
@@ -66,7 +70,9 @@ def test_a_changed_folder_is_not_mistaken_for_the_packed_one(shared, tmp_path):
 def test_relatives_cluster_and_strangers_do_not():
     rng = np.random.default_rng(0)
     parents = rng.integers(4, size=(6, 80))
-    children = np.where(rng.random(parents.shape) < 0.1, rng.integers(4, size=parents.shape), parents)
+    children = np.where(
+        rng.random(parents.shape) < 0.1, rng.integers(4, size=parents.shape), parents
+    )
     labels = cluster_sequences([decode(row) for row in (*parents, *children[:, 3:])])
     assert len(set(labels)) == 6
     assert labels[:6].tolist() == labels[6:].tolist()

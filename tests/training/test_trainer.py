@@ -27,7 +27,11 @@ def learn(pseudoknot, out, kind):
     weights = train(pseudoknot, out, Options(kind=kind, steps=300, learning_rate=0.01, **SMALL))
     data = Dataset.load(pseudoknot)
     (example,) = data.examples
-    return weights, target_inputs((decode(example.letters),), example.predicted), data.units[0].beads
+    return (
+        weights,
+        target_inputs((decode(example.letters),), example.predicted),
+        data.units[0].beads,
+    )
 
 
 def curves(out):
@@ -64,7 +68,9 @@ def test_a_killed_run_resumes_to_the_same_weights(pseudoknot, tmp_path):
 
 def test_checkpointing_changes_nothing(pseudoknot, tmp_path):
     plain, saving = (
-        load_weights(train(pseudoknot, tmp_path / str(on), Options(steps=6, checkpointing=on, **SMALL)))[0]
+        load_weights(
+            train(pseudoknot, tmp_path / str(on), Options(steps=6, checkpointing=on, **SMALL))
+        )[0]
         for on in (False, True)
     )
     torch.testing.assert_close(plain.state_dict(), saving.state_dict(), atol=2e-3, rtol=0)
@@ -74,7 +80,15 @@ def test_the_command_packs_and_trains_on_two_processes_in_mixed_precision(shared
     flags = ["--devices=2", "--precision=bf16-mixed", "--mutants=0", "--no-templates", "--crop=24"]
     flags += ["--steps=20", "--check-every=10", "--validation", shared / "entries"]
     out = tmp_path / "run"
-    command = [Path(sys.executable).with_name("drfold"), "train", shared / "entries", "-o", out, *FLAGS, *flags]
+    command = [
+        Path(sys.executable).with_name("drfold"),
+        "train",
+        shared / "entries",
+        "-o",
+        out,
+        *FLAGS,
+        *flags,
+    ]
     done = subprocess.run(command, capture_output=True, text=True, check=True, timeout=900)
     assert "Starting with 2 processes" in done.stderr
     first, last = curves(out)
@@ -85,5 +99,7 @@ def test_the_command_packs_and_trains_on_two_processes_in_mixed_precision(shared
 
 def test_training_needs_no_structure_library():
     blocked = ["gemmi", "RNA", "pydantic", "Bio", "numba", "openmm", "typer", "snakemake", "pandas"]
-    code = f"import sys; sys.modules |= dict.fromkeys({blocked}); import drfold_lib.training.__main__"
+    code = (
+        f"import sys; sys.modules |= dict.fromkeys({blocked}); import drfold_lib.training.__main__"
+    )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -1,0 +1,55 @@
+"""What is known about a target besides the networks' predictions. Residues count from 0."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from jaxtyping import Float, Int
+
+from drfold_lib.features.templates.hits import Hit
+
+
+@dataclass(frozen=True)
+class Separation:
+    """Two atoms lie between `low` and `high` Å. An empty atom name means the nearest heavy atom."""
+
+    first: int
+    second: int
+    low: float
+    high: float
+    first_atom: str = ""
+    second_atom: str = ""
+    weight: float = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class OutsideModel:
+    """Another predictor's model, laid along the target."""
+
+    name: str
+    #: P, C4' and N in Å; NaN where absent.
+    beads: Float[np.ndarray, "res 3 3"]
+
+
+@dataclass(frozen=True, eq=False)
+class OutsideDistances:
+    """Another predictor's bin probabilities for pairs i < j: below, between and beyond `edges`."""
+
+    pairs: Int[np.ndarray, "pair 2"]
+    #: In Å.
+    edges: Float[np.ndarray, " edge"]
+    pp: Float[np.ndarray, "pair edge+1"]
+    cc: Float[np.ndarray, "pair edge+1"]
+    nn: Float[np.ndarray, "pair edge+1"]
+
+
+@dataclass(frozen=True, eq=False)
+class Knowledge:
+    #: Each residue's partner in the user's secondary structure, or -1.
+    partners: Int[np.ndarray, " res"] | None = None
+    hits: Sequence[Hit] = ()
+    separations: Sequence[Separation] = ()
+    models: Sequence[OutsideModel] = ()
+    distances: Sequence[OutsideDistances] = ()
+    #: Contact probabilities predicted from an alignment.
+    contacts: Float[np.ndarray, "res res"] | None = None
