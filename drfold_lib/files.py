@@ -1,6 +1,5 @@
 """Writing a file so that a reader never sees half of it."""
 
-import os
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,6 +13,6 @@ def atomic_path(path: Path) -> Iterator[Path]:
     scratch = path.with_name(f".partial-{uuid.uuid4().hex}{path.suffix}")
     try:
         yield scratch
-        os.replace(scratch, path)
+        scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)

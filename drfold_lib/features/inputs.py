@@ -95,7 +95,7 @@ def network_inputs(
 def path_lengths(
     linked: np.ndarray, partners: Int[np.ndarray, " res"]
 ) -> Int[np.ndarray, "res res"]:
-    """Fewest steps between residues along the backbone and across pairs, capped past the last bin."""
+    """Fewest steps along the backbone and across pairs, capped past the last bin."""
     cap = len(_STEP_BIN) - 1
     own = np.arange(len(partners))
     neighbours = (

@@ -1,16 +1,15 @@
-"""How far a model can be believed, from how well it meets what the networks expect."""
+"""How well a model meets what the networks expect."""
 
 import numpy as np
 from jaxtyping import Float
 
 from drfold_lib.metrics.tm import distance_scale
-from drfold_lib.networks.predictions import FramePrediction, GeometryPrediction
-from drfold_lib.structure.frames import C4, Frames
+from drfold_lib.networks.predictions import GeometryPrediction
+from drfold_lib.structure.frames import C4
 from drfold_lib.structure.geometry import DISTANCES
 
 #: lDDT's tolerances, and the C4' distance at which two residues have atoms within its 15 Å.
 _TOLERANCES, _NEIGHBOURS = (0.5, 1.0, 2.0, 4.0), 20.0
-_CENTRES = 32
 
 
 def predicted_lddt(
@@ -18,28 +17,42 @@ def predicted_lddt(
 ) -> Float[np.ndarray, " res"]:
     """From 0 to 100: the chance that the true C4' distances near a residue match the model's."""
     i, j = geometry.pairs.T
-    edges = np.r_[0, DISTANCES["cc"].edges[: geometry.cc.shape[1] - 1]]
-    below = np.c_[np.zeros(len(i)), np.cumsum(geometry.cc[:, :-1], axis=1)]
-
-    def chance_below(distance: np.ndarray) -> np.ndarray:
-        place = np.interp(distance, edges, np.arange(len(edges)))
-        k, rows = np.minimum(place.astype(int), len(edges) - 2), np.arange(len(i))
-        return below[rows, k] + (place - k) * (below[rows, k + 1] - below[rows, k])
-
-    modelled = np.linalg.norm(beads[i, C4] - beads[j, C4], axis=-1)
-    ends = [np.minimum([modelled - t, modelled + t], _NEIGHBOURS) for t in _TOLERANCES]
-    met = np.mean([chance_below(high) - chance_below(low) for low, high in ends], axis=0)
-    near = chance_below(np.full(len(i), _NEIGHBOURS))
+    tolerance = np.array(_TOLERANCES)[:, None]
+    limits = _modelled(beads, geometry) + np.array([-tolerance, tolerance])
+    low, high = _chance_below(geometry, np.minimum(limits, _NEIGHBOURS))
+    met, near = (high - low).mean(0), _chance_below(geometry, np.full(len(i), _NEIGHBOURS))
     met, near = (np.bincount(np.r_[i, j], np.r_[x, x], len(beads)) for x in (met, near))
     return 100 * met / np.maximum(near, 1e-6)
 
 
-def predicted_tm(model: Frames, members: list[FramePrediction]) -> float:
-    """The TM-score that the networks' expected errors, and the model's departure from them, imply."""
-    length = len(model.translation)
-    centres = np.unique(np.linspace(0, length - 1, _CENTRES).astype(int))
-    scores = []
-    for member in members:
-        error = np.minimum(member.error, member.error.T)[centres].astype(np.float64)
-        scores.append((1 / (1 + (0.5 * error / distance_scale(length)) ** 2)).mean(1).max())
-    return float(np.mean(scores))
+def expected_overlap(beads: Float[np.ndarray, "res 3 3"], geometry: GeometryPrediction) -> float:
+    """The chance that a true C4' distance is within half the TM-score's d0 of the model's."""
+    tolerance = distance_scale(len(beads)) / 2 * np.array([[-1], [1]])
+    low, high = _chance_below(geometry, _modelled(beads, geometry) + tolerance)
+    return float((high - low).sum() / max(len(low), 1))
+
+
+def expected_score(error: Float[np.ndarray, "res res"]) -> float:
+    """The TM-score that the networks' expected errors imply, seen from the surest residue."""
+    error = np.minimum(error, error.T) / 2
+    return float((1 / (1 + (error / distance_scale(len(error))) ** 2)).mean(1).max())
+
+
+def _modelled(
+    beads: Float[np.ndarray, "res 3 3"], geometry: GeometryPrediction
+) -> Float[np.ndarray, " pair"]:
+    i, j = geometry.pairs.T
+    return np.linalg.norm(beads[i, C4] - beads[j, C4], axis=-1)
+
+
+def _chance_below(
+    geometry: GeometryPrediction, distance: Float[np.ndarray, "*any pair"]
+) -> Float[np.ndarray, "*any pair"]:
+    edges, rows = (
+        np.r_[0, DISTANCES["cc"].edges[: geometry.cc.shape[1] - 1]],
+        np.arange(len(geometry.cc)),
+    )
+    below = np.c_[np.zeros(len(rows)), np.cumsum(geometry.cc[:, :-1], axis=1)]
+    place = np.interp(distance, edges, np.arange(len(edges)))
+    k = np.minimum(place.astype(int), len(edges) - 2)
+    return below[rows, k] + (place - k) * (below[rows, k + 1] - below[rows, k])

@@ -2,12 +2,17 @@
 
 import numpy as np
 from jaxtyping import Float, Int
+from scipy.ndimage import maximum_filter
 
+from drfold_lib.folding.knowledge import Separation
 from drfold_lib.networks.predictions import GeometryPrediction
 from drfold_lib.structure.nucleotides import CAN_PAIR, UNKNOWN
 from drfold_lib.structure.pairs import greedy_partners
 
 _MIN_PAIRING = 0.4
+#: A contact counts from this probability and this far along the chain, and not within this many
+#: residues of a base pair. Its nearest heavy atoms are within this many Å.
+_MIN_CONTACT, _MIN_CONTACT_SPAN, _BESIDE_PAIR, _CONTACT_DISTANCE = 0.3, 5, 2, 8.0
 
 
 def mean_geometry(members: list[GeometryPrediction]) -> GeometryPrediction:
@@ -44,3 +49,19 @@ def likely_pairs(
     probability[i[made]] = probability[j[made]] = geometry.pairing[made]
     probability[given] = 1
     return partners, probability
+
+
+def contact_separations(
+    contacts: Float[np.ndarray, "res res"] | None, partners: Int[np.ndarray, " res"]
+) -> list[Separation]:
+    """Confident tertiary contacts, chosen as in section 2.4 of the SPOT-RNA-2D paper."""
+    if contacts is None:
+        return []
+    paired = partners[:, None] == np.arange(len(partners))
+    tertiary = np.triu(contacts, _MIN_CONTACT_SPAN) * ~maximum_filter(paired, 2 * _BESIDE_PAIR + 1)
+    i, j = np.nonzero(tertiary > _MIN_CONTACT)
+    order = np.argsort(-tertiary[i, j], kind="stable")[: len(partners) // 2]
+    return [
+        Separation(a, b, 0.0, _CONTACT_DISTANCE, weight=T["cw"] * float(tertiary[a, b]))
+        for a, b in zip(i[order].tolist(), j[order].tolist(), strict=True)
+    ]

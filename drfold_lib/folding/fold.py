@@ -1,21 +1,31 @@
-"""From the networks' predictions to ranked coarse models."""
+"""From the networks' predictions, and whatever else is known, to ranked coarse models."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice, zip_longest
 
 import numpy as np
 from jaxtyping import Float
 from scipy.ndimage import gaussian_filter1d
 
-from drfold_lib.folding import sources
 from drfold_lib.folding.coarse import CoarseModel
-from drfold_lib.folding.confidence import predicted_lddt, predicted_tm
-from drfold_lib.folding.consensus import likely_pairs, mean_geometry
+from drfold_lib.folding.confidence import predicted_lddt
+from drfold_lib.folding.guides import Guide, completed, gather_guides, guide_trust
+from drfold_lib.folding.hypotheses import rival_contacts, rival_pairings
 from drfold_lib.folding.knowledge import Knowledge
-from drfold_lib.folding.potential import Potential
-from drfold_lib.folding.restraints import Restraints
+from drfold_lib.folding.likeness import likeness
+from drfold_lib.folding.problem import Fold, Problem
+from drfold_lib.folding.ranking import describe, predicted_tm
+from drfold_lib.folding.separations import share_missed
 from drfold_lib.folding.settings import FoldSettings
-from drfold_lib.folding.sources import T
+from drfold_lib.folding.sources import model_restraints
+from drfold_lib.folding.tuning import T
 from drfold_lib.networks.predictions import FramePrediction, GeometryPrediction
-from drfold_lib.structure.frames import Frames
-from drfold_lib.structure.nucleotides import chain_index, encode
+
+#: A model that misses all of the user's distances loses this share of its confidence.
+_MISSED = 0.5
+#: A template shaped a model if they agree in at least this share of the template's residues.
+_FOLLOWED = 0.4
 
 
 def fold(
@@ -27,47 +37,79 @@ def fold(
     seed: int,
     knowledge: Knowledge,
 ) -> list[CoarseModel]:
-    """Minimise the hybrid potential from each start, and return `models` of them, best first."""
-    rng = np.random.default_rng(seed)
-    letters = encode("".join(chains))
-    known = np.full(len(letters), -1) if knowledge.partners is None else knowledge.partners
-    geometry = mean_geometry(geometries)
-    partners, probability = likely_pairs(geometry, letters, known)
-    learnt = Restraints()
-    if settings.geometry_weight:
-        learnt += sources.geometry_restraints(
-            geometry, settings.geometry_weight, settings.dihedral_weight
-        )
-    if settings.e2e_weight:
-        for member in frames:
-            trust = (
-                T["ew"]
-                * settings.e2e_weight
-                / len(frames)
-                / member.error.astype(np.float64) ** T["ep"]
-            )
-            learnt += sources.model_restraints(member.beads, trust, rng)
+    """`models` folds that differ, best first. The first does not depend on how many are made."""
+    problem = Problem(chains, frames, geometries, knowledge, settings, seed)
+    own = fold_ensemble(problem, frames)
+    guides = gather_guides(knowledge, own.frames.beads)
+    contenders = [own, *follow_guides(problem, own, guides)]
 
-    def potential(strength: float) -> Potential:
-        strength *= settings.physics_weight
-        chain = sources.chain_restraints(chain_index(chains), strength * T["link"])
-        pairs = sources.pair_restraints(
-            partners, strength * T["pw"] * np.where(known < 0, probability, 10)
+    def judge(each: Fold) -> CoarseModel:
+        beads = each.frames.beads
+        alike = np.array([likeness(beads, guide.beads) for guide in guides])
+        confidence = predicted_tm(describe(problem, each, own, guides, alike))
+        confidence *= 1 - _MISSED * share_missed(
+            knowledge.separations, problem.sequence, each.frames
         )
-        return Potential(learnt + chain + pairs, strength * T["clash"])
+        followed = (
+            guide.name
+            for guide, score in zip(guides, alike, strict=True)
+            if guide.is_template and score > _FOLLOWED * guide.placed.mean()
+        )
+        return CoarseModel(
+            beads,
+            each.partners,
+            problem.energy(each),
+            confidence,
+            predicted_lddt(beads, problem.geometry),
+            each.origin,
+            ",".join(dict.fromkeys(followed)),
+        )
 
-    loose, firm = potential(T["soft"]), potential(1.0)
-    folded = []
-    for index in range(max(models, len(frames))):
-        start = frames[index % len(frames)].beads.astype(np.float64)
-        origin = f"e2e_{index % len(frames)}"
-        if index >= len(frames):
-            start, origin = _shake(start, rng), f"{origin}_shaken"
-        model, _ = loose.minimise(Frames.from_beads(start), settings.steps // 2)
-        model, energy = firm.minimise(model, settings.steps // 2)
-        confidence = predicted_tm(model, frames), predicted_lddt(model.beads, geometry)
-        folded.append(CoarseModel(model.beads, partners, energy, *confidence, origin))
-    return sorted(folded, key=lambda model: model.energy)[:models]
+    ranked = sorted(map(judge, contenders), key=lambda model: -model.confidence)
+    chosen = _distinct(ranked)[:models]
+    others = map(judge, islice(_alternatives(problem, own), models - len(chosen)))
+    best = chosen[0].confidence
+    # An alternative goes against the likeliest reading, so it is never believed more than that.
+    chosen += [replace(model, confidence=min(model.confidence, best)) for model in others]
+    return sorted(chosen, key=lambda model: -model.confidence)
+
+
+def fold_ensemble(problem: Problem, frames: list[FramePrediction]) -> Fold:
+    """The paper's procedure: minimise from each end-to-end model, and keep the lowest energy."""
+    folds = (problem.solve(f"e2e_{k}", member.beads) for k, member in enumerate(frames))
+    return min(folds, key=problem.energy)
+
+
+def follow_guides(problem: Problem, own: Fold, guides: list[Guide]) -> Iterator[Fold]:
+    """A fold for each of the best templates, and for each outside model."""
+    templates = [guide for guide in guides if guide.is_template][: problem.settings.templates]
+    for guide in guides:
+        if guide in templates or not guide.is_template:
+            start = completed(guide, own.frames.beads, problem.error)
+            restraints = model_restraints(start, guide_trust(guide), problem.rng)
+            yield problem.solve(guide.name, start, restraints)
+
+
+def _distinct(ranked: list[CoarseModel]) -> list[CoarseModel]:
+    kept: list[CoarseModel] = []
+    for model in ranked:
+        if all(likeness(model.beads, other.beads) < T.get("same", 0.8) for other in kept):
+            kept.append(model)
+    return kept
+
+
+def _alternatives(problem: Problem, own: Fold) -> Iterator[Fold]:
+    """Folds with a stem or a contact that the networks find plausible; then from shaken starts."""
+    beads = own.frames.beads
+    pairings = rival_pairings(problem.geometry, problem.letters, own.partners, problem.known)
+    for pairing, contact in zip_longest(pairings, rival_contacts(problem.geometry, beads)):
+        if pairing is not None:
+            yield problem.solve("other_stem", beads, partners=pairing)
+        if contact is not None:
+            yield problem.solve("other_contact", beads, guesses=[contact])
+    while True:
+        start = _shake(beads, problem.rng)
+        yield problem.solve("shaken", start)
 
 
 def _shake(

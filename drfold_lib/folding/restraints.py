@@ -53,7 +53,7 @@ class Restraints:
 
 
 def bead_index(
-    residue: Int[np.ndarray, " term"], kind: int | Int[np.ndarray, " term"]
-) -> Int[np.ndarray, " term"]:
+    residue: Int[np.ndarray, " *term"], kind: int | Int[np.ndarray, " *term"]
+) -> Int[np.ndarray, " *term"]:
     """A residue has four points: its three beads, and the centre of its base."""
-    return (4 * residue + kind).astype(np.int32)
+    return (4 * residue + kind).astype(np.int32, order="C")

@@ -13,6 +13,10 @@ class FoldSettings:
     dihedral_weight: float = 0.5
     #: Weight of the chain, base-pair and clash terms.
     physics_weight: float = 1.0
+    #: Weight of another predictor's distance maps. With `geometry_weight` 0 they replace ours.
+    outside_weight: float = 1.0
+    #: How many of the best templates each guide a fold of their own.
+    templates: int = 4
     #: Most L-BFGS steps from each start.
     steps: int = 300
 

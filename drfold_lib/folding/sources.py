@@ -4,27 +4,13 @@ import numpy as np
 from jaxtyping import Float, Int
 from scipy.special import ndtr
 
+from drfold_lib.folding.knowledge import OutsideDistances
 from drfold_lib.folding.restraints import KNOTS, Bounds, Positions, Restraints, Tables, bead_index
+from drfold_lib.folding.tuning import T
 from drfold_lib.networks.predictions import GeometryPrediction
 from drfold_lib.structure.frames import C4, Frames, N, P
 from drfold_lib.structure.geometry import DIHEDRAL_BINS, DIHEDRALS, DISTANCES
 
-T = dict(
-    floor=1e-3,
-    dfloor=0.02,
-    ref=0.0,
-    far=1.0,
-    near=0.3,
-    blur=0.6,
-    pw=3.0,
-    link=10.0,
-    clash=2.0,
-    ep=2.0,
-    ew=1.5,
-    pmin=0.5,
-    soft=0.1,
-    dnear=0.3,
-)
 #: C4'(i)-P(i+1) in Å.
 _VIRTUAL_BOND = (3.7, 3.95)
 #: Distances across a canonical pair in Å, and the slack that also fits a wobble.
@@ -41,19 +27,12 @@ def geometry_restraints(
     i, j = geometry.pairs.T
     restraints = Restraints()
     for name, distance in DISTANCES.items():
-        probability = getattr(geometry, name).astype(np.float32)
+        probability = getattr(geometry, name)
         edges = distance.edges[: probability.shape[1] - 1]
-        kept = probability[:, : len(distance.paper_edges)].sum(1) > T["near"]
-        scale = np.where(kept, weight, weight * T["far"])
-        if distance.bead == C4 and edges[-1] > distance.limit:
-            # One distance is enough to place residues that are far apart.
-            kept[:] = True
-        density = probability[kept] @ _density_kernel(edges)
-        energies = (
-            -np.log(density + T["floor"] * 10 / (KNOTS + 5)) + T["ref"] * np.log(KNOTS + 1)
-        ) * scale[kept, None]
-        beads = np.stack([bead_index(end[kept], distance.bead) for end in (i, j)], axis=1)
-        restraints.distances.append(Tables(beads, energies.astype(np.float32)))
+        # One distance is enough to place residues that are far apart.
+        far = distance.bead == C4 and edges[-1] > distance.limit
+        reach = np.inf if far else distance.limit
+        restraints += _distances(geometry.pairs, distance.bead, probability, edges, reach, weight)
     for name, dihedral in DIHEDRALS.items():
         probability = getattr(geometry, name)[:, :DIHEDRAL_BINS].astype(np.float32)
         near = probability.sum(1)
@@ -71,6 +50,35 @@ def geometry_restraints(
         beads = np.stack([bead_index(end[kept], kind) for end, kind in corners], axis=1)
         restraints.dihedrals.append(Tables(beads, energies.astype(np.float32)))
     return restraints
+
+
+def outside_restraints(outside: OutsideDistances, weight: float) -> Restraints:
+    """Another predictor's distance maps, as a geometry potential."""
+    restraints = Restraints()
+    for name, distance in DISTANCES.items():
+        maps = getattr(outside, name), outside.edges
+        restraints += _distances(outside.pairs, distance.bead, *maps, outside.edges[-1], weight)
+    return restraints
+
+
+def _distances(
+    pairs: Int[np.ndarray, "pair 2"],
+    bead: int,
+    probability: Float[np.ndarray, "pair bin"],
+    edges: Float[np.ndarray, " edge"],
+    reach: float,
+    weight: float,
+) -> Restraints:
+    """Negative log-densities, for the pairs that may well be within `reach` Å."""
+    probability = probability.astype(np.float32, copy=False)
+    kept = probability[:, np.r_[edges, np.inf] <= reach].sum(1) > T["near"]
+    density = probability[kept] @ _density_kernel(edges)
+    energies = -weight * (
+        np.log(density + T["floor"] * 10 / (KNOTS + 5)) - T["ref"] * np.log(KNOTS + 1)
+    )
+    return Restraints(
+        distances=[Tables(bead_index(pairs[kept], bead), energies.astype(np.float32))]
+    )
 
 
 def _density_kernel(edges: Float[np.ndarray, " edge"]) -> Float[np.ndarray, "bin knot"]:

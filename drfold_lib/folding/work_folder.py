@@ -8,8 +8,9 @@ import numpy as np
 from jaxtyping import Float
 
 from drfold_lib.errors import InputError
-from drfold_lib.folding.fold import fold
+from drfold_lib.folding.fold import fold_ensemble
 from drfold_lib.folding.knowledge import Knowledge
+from drfold_lib.folding.problem import Problem
 from drfold_lib.folding.settings import FoldSettings
 from drfold_lib.networks.predictions import FramePrediction, GeometryPrediction
 from drfold_lib.structure.geometry import DIHEDRAL_BINS, DIHEDRALS, DISTANCES
@@ -43,8 +44,8 @@ def fold_work_folder(folder: Path) -> Structure:
     if target.problem or others:
         raise InputError(target.problem or f"{folder / 'seq.fasta'}: must hold one sequence")
     frames, geometry = read_frames(folder, target.length), read_geometry(folder, target.length)
-    (best,) = fold(target.chains, frames, [geometry], FoldSettings(), 1, 0, Knowledge())
-    return Structure.from_beads(target.chains, best.beads)
+    problem = Problem(target.chains, frames, [geometry], Knowledge(), FoldSettings(), seed=0)
+    return Structure.from_beads(target.chains, fold_ensemble(problem, frames).frames.beads)
 
 
 def read_frames(folder: Path, length: int) -> list[FramePrediction]:

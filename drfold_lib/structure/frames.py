@@ -26,10 +26,29 @@ class Frames:
     ) -> Self:
         """The least-squares fit of `local` onto `placed`, by SVD (Kabsch 1976)."""
         local_centre, centre = local.mean(-2, keepdims=True), placed.mean(-2, keepdims=True)
-        left, _, right = np.linalg.svd((placed - centre).swapaxes(-1, -2) @ (local - local_centre))
+        spread = (placed - centre).swapaxes(-1, -2) @ (local - local_centre)
+        return cls._from_moments(spread, local_centre[..., 0, :], centre[..., 0, :])
+
+    @classmethod
+    def fit_weighted(
+        cls,
+        local: Float[np.ndarray, "point 3"],
+        placed: Float[np.ndarray, "point 3"],
+        weight: Float[np.ndarray, "frame point"],
+    ) -> Self:
+        """One fit of the same points for each row of `weight`."""
+        weight = weight / weight.sum(1, keepdims=True)
+        local_centre, centre = weight @ local, weight @ placed
+        products = (weight @ (placed[:, :, None] * local[:, None]).reshape(-1, 9)).reshape(-1, 3, 3)
+        spread = products - centre[:, :, None] * local_centre[:, None]
+        return cls._from_moments(spread, local_centre, centre)
+
+    @classmethod
+    def _from_moments(cls, spread: np.ndarray, local: np.ndarray, centre: np.ndarray) -> Self:
+        left, _, right = np.linalg.svd(spread)
         left[..., 2] *= np.sign(np.linalg.det(left @ right))[..., None]
         rotation = left @ right
-        return cls(rotation, (centre - local_centre @ rotation.swapaxes(-1, -2))[..., 0, :])
+        return cls(rotation, centre - (rotation @ local[..., None])[..., 0])
 
     @classmethod
     def from_beads(cls, beads: Float[np.ndarray, "*frame 3 3"]) -> Self:

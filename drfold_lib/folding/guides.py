@@ -1,0 +1,70 @@
+"""Templates and other predictors' models, as shapes that a fold can follow."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from jaxtyping import Bool, Float
+
+from drfold_lib.folding.knowledge import Knowledge
+from drfold_lib.folding.likeness import likeness
+from drfold_lib.folding.tuning import T
+from drfold_lib.structure.frames import C4, Frames
+
+Beads = Float[np.ndarray, "res 3 3"]
+
+_MIN_PLACED = 4
+#: What another predictor's model is expected to score when nothing confirms it, and the share of
+#: its likeness to the two nearest other models that it is expected to have to the native.
+_UNCONFIRMED, _CONFIRMED = 0.4, 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Guide:
+    name: str
+    #: NaN where it has no residue.
+    beads: Beads
+    #: An estimate of its TM-score.
+    score: float
+    is_template: bool
+
+    @property
+    def placed(self) -> Bool[np.ndarray, " res"]:
+        return np.isfinite(self.beads).all((1, 2))
+
+
+def gather_guides(knowledge: Knowledge, own: Beads) -> list[Guide]:
+    """The most promising first. `own` is the networks' model, which may confirm outside ones."""
+    guides = [Guide(hit.name, hit.beads, hit.score, True) for hit in knowledge.hits]
+    for model in knowledge.models:
+        others = [own, *(other.beads for other in knowledge.models if other is not model)]
+        nearest = np.sort([likeness(model.beads, other) for other in others])[-2:]
+        score = (1 - _CONFIRMED) * _UNCONFIRMED + _CONFIRMED * nearest.mean() + T["outside"]
+        guides.append(Guide(model.name, model.beads, float(score), False))
+    usable = [guide for guide in guides if guide.placed.sum() >= _MIN_PLACED]
+    return sorted(usable, key=lambda guide: -guide.score)
+
+
+def guide_trust(guide: Guide) -> Float[np.ndarray, "res res"]:
+    """The weight of each pair's FAPE term. Distant pairs are many, and each is less exact."""
+    trust = (
+        T["tw"] / (1 + _separations(guide) / T["td"]) ** T["tp"] * (guide.score / 0.4) ** T["ts"]
+    )
+    return np.nan_to_num(trust)
+
+
+def completed(guide: Guide, own: Beads, error: Float[np.ndarray, "res res"]) -> Beads:
+    """The guide, with its gaps filled from `own`.
+
+    Each missing residue moves with the placed ones that the networks tie it to most surely.
+    """
+    placed, beads = guide.placed, guide.beads.astype(np.float64)
+    weight = (error[~placed][:, placed] + error[placed][:, ~placed].T) ** -6.0
+    source, target = own[placed].reshape(-1, 3), beads[placed].reshape(-1, 3)
+    motion = Frames.fit_weighted(source, target, np.repeat(weight, 3, axis=1))
+    beads[~placed] = motion.apply(own[~placed])
+    return beads
+
+
+def _separations(guide: Guide) -> Float[np.ndarray, "res res"]:
+    sugars = np.where(guide.placed[:, None], guide.beads[:, C4], np.nan)
+    return np.linalg.norm(sugars[:, None] - sugars, axis=-1)

@@ -1,0 +1,25 @@
+"""How alike two models of one target are."""
+
+import numpy as np
+from jaxtyping import Float
+
+from drfold_lib.metrics.tm import distance_scale
+from drfold_lib.structure.frames import C4, Frames
+
+_SEEDS, _REFITS = 8, 4
+
+
+def likeness(first: Float[np.ndarray, "res 3 3"], second: Float[np.ndarray, "res 3 3"]) -> float:
+    """A quick TM-score on C4' atoms, from a few reweighted fits. NaN residues earn nothing."""
+    shared = np.isfinite(first[:, C4] + second[:, C4]).all(-1)
+    source, target = first[shared, C4].astype(float), second[shared, C4].astype(float)
+    if len(source) < 3:
+        return 0.0
+    scale = distance_scale(len(first))
+    place = np.linspace(0, _SEEDS, len(source))
+    weight = np.exp(-((place - np.arange(_SEEDS)[:, None] - 0.5) ** 2))
+    for _ in range(_REFITS):
+        motion = Frames.fit_weighted(source, target, weight)
+        squares = ((motion.apply(source) - target) ** 2).sum(-1)
+        weight = (1 + squares / max(scale, 3.0) ** 2) ** -2
+    return float((1 / (1 + squares / scale**2)).sum(1).max() / len(first))

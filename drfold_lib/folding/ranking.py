@@ -1,0 +1,48 @@
+"""A fold's predicted TM-score: a logistic regression on what speaks for it."""
+
+import json
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from jaxtyping import Float
+from scipy.special import expit
+
+from drfold_lib.folding.confidence import expected_overlap, expected_score
+from drfold_lib.folding.guides import Guide
+from drfold_lib.folding.likeness import likeness
+from drfold_lib.folding.problem import Fold, Problem
+
+#: Written by benchmarks/fit_model_ranking.py.
+COEFFICIENTS = Path(__file__).with_name("ranking.json")
+
+
+def describe(
+    problem: Problem, fold: Fold, own: Fold, guides: list[Guide], alike: Float[np.ndarray, " guide"]
+) -> dict[str, float]:
+    """`own` is the networks' fold, and `alike` is the likeness of `fold` to each guide."""
+    scores = np.array([guide.score for guide in guides])
+    covered = np.array([guide.placed.mean() for guide in guides])
+    belief = np.exp(10 * scores)
+    beads, size = fold.frames.beads, np.log(len(problem.sequence) / 80)
+    return {
+        "constant": 1.0,
+        "size": size,
+        "size_squared": size**2,
+        "expected": expected_score(problem.error),
+        "overlap": expected_overlap(beads, problem.geometry),
+        "like_own": likeness(beads, own.frames.beads),
+        "has_guides": float(bool(guides)),
+        "best_score": scores.max(initial=0),
+        "best_support": (scores * alike / covered).max(initial=0),
+        "mean_support": belief @ alike / max(belief.sum(), 1),
+    }
+
+
+def predicted_tm(features: dict[str, float]) -> float:
+    return float(expit(sum(factor * features[name] for name, factor in _coefficients().items())))
+
+
+@cache
+def _coefficients() -> dict[str, float]:
+    return json.loads(COEFFICIENTS.read_text())

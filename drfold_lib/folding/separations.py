@@ -1,0 +1,71 @@
+"""Distances between atoms, as bounds on the four points that folding has for a residue."""
+
+import json
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from jaxtyping import Float
+from scipy.spatial.distance import cdist
+
+from drfold_lib.folding.knowledge import Separation
+from drfold_lib.folding.restraints import Bounds, Restraints, bead_index
+from drfold_lib.folding.terms import CLASH_POINTS
+from drfold_lib.folding.tuning import T
+from drfold_lib.structure.frames import Frames
+
+MEAN_NUCLEOTIDES = Path(__file__).with_name("mean_nucleotides.json")
+#: Folding aims this many Å inside a range, since the rebuild moves atoms about as far.
+_MARGIN = 1.0
+
+
+def separation_restraints(
+    separations: Sequence[Separation], sequence: str, model: Frames
+) -> Restraints:
+    """Bounds on the points nearest each pair of atoms, shifted by their offset in `model`."""
+    if not separations:
+        return Restraints()
+    points, rows = model.apply(CLASH_POINTS), []
+    for each in separations:
+        first, second = _nearest_atoms(each, sequence, model)
+        kinds = [
+            np.linalg.norm(points[residue] - atom, axis=1).argmin()
+            for residue, atom in ((each.first, first), (each.second, second))
+        ]
+        span = points[each.first, kinds[0]] - points[each.second, kinds[1]]
+        offset = np.linalg.norm(span) - np.linalg.norm(first - second)
+        margin = min(T.get("margin", _MARGIN), (each.high - each.low) / 2)
+        limits = (each.low + margin + offset, each.high - margin + offset)
+        rows.append((each.first, each.second, *kinds, *limits, each.weight * T["sep"]))
+    table = np.array(rows)
+    beads = bead_index(table[:, :2], table[:, 2:4])
+    return Restraints(bounds=[Bounds(beads, *np.ascontiguousarray(table[:, 4:].T))])
+
+
+def share_missed(separations: Sequence[Separation], sequence: str, model: Frames) -> float:
+    """How many of the distances `model` is clearly outside of, from 0 to 1."""
+    missed = 0
+    for each in separations:
+        distance = np.linalg.norm(np.subtract(*_nearest_atoms(each, sequence, model)))
+        missed += not each.low - _MARGIN <= distance <= each.high + _MARGIN
+    return missed / max(len(separations), 1)
+
+
+def _nearest_atoms(
+    separation: Separation, sequence: str, model: Frames
+) -> tuple[Float[np.ndarray, "3"], Float[np.ndarray, "3"]]:
+    ends = ((separation.first, separation.first_atom), (separation.second, separation.second_atom))
+    first, second = (
+        _atoms(sequence[residue], name) @ model.rotation[residue].T + model.translation[residue]
+        for residue, name in ends
+    )
+    row, column = divmod(int(cdist(first, second).argmin()), len(second))
+    return first[row], second[column]
+
+
+@cache
+def _atoms(letter: str, name: str) -> Float[np.ndarray, "atom 3"]:
+    """The named atom in its residue's frame; every atom for no name. `N` is folded as a U."""
+    atoms = json.loads(MEAN_NUCLEOTIDES.read_text())[letter.replace("N", "U")]
+    return np.array([atoms[name]] if name in atoms else list(atoms.values()))
