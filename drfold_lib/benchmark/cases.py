@@ -4,15 +4,12 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
-from drfold_lib.benchmark.files import path_of, stem, structures_by_stem
+from drfold_lib.benchmark.files import alignments_by_stem, path_of, stem, structures_by_stem
 from drfold_lib.benchmark.tables import read_table
+from drfold_lib.benchmark.truth import match_target
 from drfold_lib.errors import InputError
 from drfold_lib.metrics.limits import MAX_RESIDUES
-from drfold_lib.metrics.matching import match_residues
-from drfold_lib.structure.model import Structure
-from drfold_lib.structure.pairs import canonical_partners
+from drfold_lib.metrics.matching import Match
 from drfold_lib.structure.reading import read_structure
 from drfold_lib.targets.reading import read_targets, read_text
 from drfold_lib.targets.sheets import find_header
@@ -29,8 +26,8 @@ _YES, _NO = ("true", "yes", "1"), ("false", "no", "0", "")
 class Case:
     target: Target
     native: Path
-    #: Each residue's canonical partner in the native, or -1.
-    native_partners: tuple[int, ...]
+    #: The native's residues among the target's.
+    match: Match
     cluster: str
     #: The names that its native may have among other structures, in lower case.
     entries: frozenset[str]
@@ -38,12 +35,17 @@ class Case:
     sequence_in_training: bool | None
 
 
-def read_cases(path: Path, natives: Path | None, labels: Path | None) -> list[Case]:
+def read_cases(
+    path: Path, natives: Path | None, labels: Path | None, longest: int | None = None
+) -> list[Case]:
     """Every target. One that no method could be scored on is refused before any work is done."""
     targets = read_targets(path, MAX_RESIDUES)
     for target in targets:
         if target.problem:
             raise InputError(f"target {target.id!r}: {target.problem}")
+    targets = [target for target in targets if target.length <= (longest or MAX_RESIDUES)]
+    if not targets:
+        raise InputError(f"{path}: every target has more than {longest} nt; raise --longest")
     files = structures_by_stem(natives) if natives else {}
     rows = _read_labels(path, targets) if find_header(read_text(path).split("\n")) else {}
     for name, row in (_read_labels(labels, targets, needed=True) if labels else {}).items():
@@ -57,6 +59,15 @@ def read_cases(path: Path, natives: Path | None, labels: Path | None) -> list[Ca
     ]
 
 
+def find_alignments(folder: Path, cases: list[Case]) -> dict[str, Path]:
+    """By id, for the targets that have one."""
+    files = alignments_by_stem(folder)
+    found = {case.target.id: path for case in cases if (path := path_of(case.target, files))}
+    if not found:
+        raise InputError(f"{folder}: holds no target's alignment; name them ID.a3m or ID.sto")
+    return found
+
+
 def _case(target: Target, native: Path | None, cluster: str, row: dict[str, str]) -> Case:
     if native is None:
         raise InputError(
@@ -66,21 +77,15 @@ def _case(target: Target, native: Path | None, cluster: str, row: dict[str, str]
     names = [name.lower() for name in (row.get("pdb_id", ""), target.id, stem(native)) if name]
     entries = frozenset([*names, *(found[1] for found in map(_ENTRY.match, names) if found)])
     seen = row["sequence_in_train"].lower() in _YES if "sequence_in_train" in row else None
-    return Case(target, native, _native_partners(target, native), cluster, entries, seen)
+    return Case(target, native, _match(target, native), cluster, entries, seen)
 
 
-def _native_partners(target: Target, path: Path) -> tuple[int, ...]:
-    unplaced = Structure.from_beads(target.chains, np.full((target.length, 3, 3), np.nan))
+def _match(target: Target, path: Path) -> Match:
     native = read_structure(path)
     try:
-        match = match_residues(unplaced, native)
+        return match_target(target.chains, native)
     except InputError as error:
         raise InputError(f"{path} does not fit target {target.id!r}: {error}") from None
-    # The last entry is where -1, for no partner or no match, leads.
-    in_target = np.r_[match.in_model, -1]
-    partners = np.full(target.length + 1, -1)
-    partners[match.in_model] = in_target[canonical_partners(match.native)]
-    return tuple(partners[:-1].tolist())
 
 
 def _read_labels(

@@ -6,13 +6,17 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from jaxtyping import Bool
 
+from drfold_lib.benchmark.variants import FULL, WITH_ALIGNMENTS
 from drfold_lib.metrics.statistics import bootstrap_interval, casp_z_scores, paired_test
 
 #: Above this TM-score, two RNAs have the same fold (Gong, Zhang and Zhang 2019).
 SUCCESS = 0.45
 LENGTH_BINS = {"1-50": 50, "51-100": 100, "101-200": 200, "201-400": 400, "over 400": np.inf}
 IDENTITY_BINS = {"to 60%": 0.6, "60-80%": 0.8, "80-95%": 0.95, "over 95%": 1.0}
+#: Of an alignment's sequences.
+DEPTH_BINS = {"to 10": 10, "11-100": 100, "101-1000": 1000, "over 1000": np.inf}
 #: CASP's two penalty thresholds.
 FLOORS = {"floor_-2": -2.0, "floor_0": 0.0}
 #: The metrics that get Z-scores, with the sign that makes more better.
@@ -38,6 +42,11 @@ class Comparison:
     def methods(self) -> list[str]:
         return list(self.scores["method"].unique())
 
+    @cached_property
+    def tabulated(self) -> Bool[np.ndarray, " method"]:
+        """Whether another program made each method's scores."""
+        return self.scores.groupby("method")["tabulated"].first()[self.methods].to_numpy()
+
     def measured(self, column: str) -> pd.DataFrame:
         """Targets by methods."""
         wide = self.scores.pivot(index="id", columns="method", values=column)
@@ -48,11 +57,10 @@ class Comparison:
         values = self.measured(metric)
         if metric not in self.attainable:
             return values
-        tabulated = self.scores.groupby("method")["tabulated"].first()[self.methods].to_numpy()
         failed = (self.measured("status") == "failed").to_numpy()
         # In a table, an empty cell beside a TM-score says nothing about the model.
         reported = values.notna().any().to_numpy() | (metric == "tm")
-        missed = values.isna().to_numpy() & (~tabulated | (failed & reported))
+        missed = values.isna().to_numpy() & (~self.tabulated | (failed & reported))
         return values.mask(missed & self.attainable.loc[values.index, [metric]].to_numpy(), 0.0)
 
     @cached_property
@@ -79,6 +87,13 @@ class Comparison:
         ]
         if "sequence_in_training" in self.targets:
             table["tm_unseen"] = self.tm[~self.seen].mean()
+        table["models"] = self.measured("models").max()
+        table["tm_best"] = self.measured("tm_best").fillna(0.0).mean()
+        for name in ("pairs", "knot_pairs"):
+            # Pooled over the targets, so that a failed one forms none of its pairs.
+            total = self.attainable.loc[self.targets.index, name].sum()
+            table[f"{name}_formed"] = self.measured(f"{name}_formed").sum() / (total or np.nan)
+        table.loc[self.tabulated, ["tm_best", "pairs_formed", "knot_pairs_formed"]] = np.nan
         for metric in self.metrics[1:]:
             values = self.counted(metric)
             table[metric], table[f"{metric}_median"] = values.mean(), values.median()
@@ -102,6 +117,13 @@ class Comparison:
 
     def by_identity(self) -> pd.DataFrame:
         return self._by(_binned(self.targets["training_identity"], IDENTITY_BINS), "identity")
+
+    def by_depth(self) -> pd.DataFrame:
+        """What alignments add to the TM-score, by their number of sequences."""
+        gain = self.tm[WITH_ALIGNMENTS] - self.tm[FULL]
+        groups = gain.groupby(_binned(self.targets["alignment_depth"], DEPTH_BINS), observed=True)
+        rows = [(depth, len(own), own.mean(), *self._interval(own)) for depth, own in groups]
+        return pd.DataFrame(rows, columns=["depth", "targets", "difference", "low", "high"])
 
     def tests(self) -> pd.DataFrame:
         """Each method's TM-score less that of each earlier one."""
@@ -127,7 +149,8 @@ class Comparison:
         return table.reset_index()
 
     def _interval(self, values: pd.Series) -> tuple[float, float]:
-        return bootstrap_interval(values.to_numpy(), self.targets["cluster"].to_numpy(), self.seed)
+        clusters = self.targets.loc[values.index, "cluster"].to_numpy()
+        return bootstrap_interval(values.to_numpy(), clusters, self.seed)
 
     def _by(self, groups: pd.Series, name: str) -> pd.DataFrame:
         """A row for each group and method."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from drfold_lib.benchmark.cases import Case
-from drfold_lib.benchmark.files import folders_by_name, path_of, structures_by_stem
+from drfold_lib.benchmark.files import folders_by_name, path_of, ranked_models, structures_by_stem
 from drfold_lib.benchmark.options import Options
 from drfold_lib.benchmark.tables import read_table
 from drfold_lib.errors import InputError
@@ -23,9 +23,10 @@ SHARES = (
 
 @dataclass(frozen=True)
 class Entry:
-    """A method's answer for one target: a model, scores from elsewhere, or neither."""
+    """A method's answer for one target: models, scores from elsewhere, or neither."""
 
-    model: Path | None = None
+    #: Best first.
+    models: tuple[Path, ...] = ()
     confidence: float | None = None
     scores: dict[str, float] = field(default_factory=dict)
     failure: str = ""
@@ -63,8 +64,8 @@ def _of_folder(name: str, folder: Path, cases: list[Case]) -> Entrant:
     entries = {}
     for case in cases:
         model, own = path_of(case.target, files), path_of(case.target, folders)
-        if model := model or (own and structures_by_stem(own).get("model_1")):
-            entries[case.target.id] = Entry(model)
+        if models := (model,) if model else own and ranked_models(own):
+            entries[case.target.id] = Entry(models)
     if not entries:
         raise InputError(f"{folder}: holds no target's model; name them ID.pdb or ID/model_1.pdb")
     return Entrant(name, _MODELS, entries)
@@ -76,7 +77,7 @@ def _of_peers(folder: Path, cases: list[Case]) -> list[Entrant]:
     for case in cases:
         if own := path_of(case.target, folders):
             for method, model in structures_by_stem(own).items():
-                methods.setdefault(method, {})[case.target.id] = Entry(model)
+                methods.setdefault(method, {})[case.target.id] = Entry((model,))
     if not methods:
         raise InputError(f"{folder}: holds no target's model; name them ID/METHOD.pdb")
     return [Entrant(method, _MODELS, methods[method]) for method in sorted(methods)]

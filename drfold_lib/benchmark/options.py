@@ -2,12 +2,15 @@
 
 from pydantic import BaseModel, ConfigDict
 
-from drfold_lib.benchmark.variants import VARIANTS, WITH_TEMPLATES
+from drfold_lib.benchmark.variants import VARIANTS, WITH_ALIGNMENTS, WITH_PEERS, WITH_TEMPLATES
 from drfold_lib.errors import InputError
 from drfold_lib.metrics.scores import known_metrics
-from drfold_lib.pipeline.settings import Location, Settings
+from drfold_lib.pipeline.settings import Count, Location, Settings
 
-DEFAULT_METRICS = ("tm", "rmsd", "lddt", "inf_all", "inf_wc", "clashscore", "sound")
+DEFAULT_METRICS = (
+    *("tm", "rmsd", "lddt", "inf_all", "inf_wc"),
+    *("clashscore", "bond_rmsd", "angle_rmsd", "sound"),
+)
 
 
 class Options(BaseModel):
@@ -21,6 +24,10 @@ class Options(BaseModel):
     natives: Location | None = None
     #: A table of each target's cluster and other facts.
     labels: Location | None = None
+    #: Leave out the targets that have more nucleotides.
+    longest: Count | None = None
+    #: A folder of alignments named by id, for the run that uses them.
+    alignments: Location | None = None
     #: Other methods: a name, and a folder with its model of each target.
     methods: tuple[tuple[str, Location], ...] = ()
     #: Folders of other methods' models, as `<id>/<method>.pdb`.
@@ -43,6 +50,10 @@ class Options(BaseModel):
                 raise InputError(f"no run is named {name!r}; choose from {', '.join(VARIANTS)}")
         if WITH_TEMPLATES in self.runs and not self.settings.library:
             raise InputError(f"the run {WITH_TEMPLATES} needs a library; give one with --library")
+        if (WITH_ALIGNMENTS in self.runs) != bool(self.alignments):
+            raise InputError(f"the run {WITH_ALIGNMENTS} and --alignments go together; give both")
+        if WITH_PEERS in self.runs and not (self.methods or self.peers):
+            raise InputError(f"the run {WITH_PEERS} needs models; give --peers or --method")
         if not (self.runs or self.methods or self.peers or self.scores):
             raise InputError(
                 "nothing to compare; name a run, or give --method, --peers or --scores"

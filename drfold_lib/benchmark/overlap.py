@@ -67,7 +67,9 @@ class KnownChains:
         return digest(*sorted(self.entries), *sorted(self.chains))
 
     def holds(self, case: Case) -> bool:
-        return all(chain in self.chains for chain in case.target.chains)
+        """Whether every chain of the target is here, or else every chain as its native has it."""
+        forms = (case.target.chains, case.match.native.chains)
+        return any(all(chain in self.chains for chain in chains) for chains in forms)
 
     def closest(self, sequence: str) -> tuple[float, str]:
         """The identity to the best-aligned chain, as a share of the longer, and its entry."""
@@ -105,7 +107,10 @@ def target_table(options: Options, cases: list[Case], training: KnownChains | No
         table["entry_in_training"] = [bool(case.entries & entries) for case in cases]
     if training or any(case.sequence_in_training is not None for case in cases):
         table["sequence_in_training"] = [
-            bool(case.sequence_in_training or (training and training.holds(case))) for case in cases
+            bool(training and training.holds(case))
+            if case.sequence_in_training is None
+            else case.sequence_in_training
+            for case in cases
         ]
     if training:
         longest = [max(case.target.chains, key=len) for case in cases]

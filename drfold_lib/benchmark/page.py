@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 import pandas as pd
 
 from drfold_lib.benchmark.comparison import SUCCESS, Comparison
-from drfold_lib.benchmark.variants import ABLATIONS, FULL, WITH_TEMPLATES
+from drfold_lib.benchmark.variants import FULL, VARIANTS, WITH_PEERS, WITH_TEMPLATES
 from drfold_lib.metrics.statistics import LEVEL
 
 #: Columns of the summary after the mean TM-score: the heading and the format of each.
@@ -15,6 +15,8 @@ _SUMMARY = {
     "success": (f"TM > {SUCCESS}", ".0%"),
     "tm_clusters": ("Over clusters", ".3f"),
     "tm_unseen": ("Not in training", ".3f"),
+    "tm_best": ("Best model", ".3f"),
+    "confidence_spearman": ("Confidence ρ", ".2f"),
 }
 _METRICS = {
     "rmsd": ("RMSD, Å", ".1f"),
@@ -22,8 +24,14 @@ _METRICS = {
     "inf_all": ("INF", ".3f"),
     "inf_wc": ("WC INF", ".3f"),
     "clashscore": ("Clashscore", ".1f"),
+    "bond_rmsd": ("Bonds, Å", ".3f"),
+    "angle_rmsd": ("Angles, °", ".1f"),
     "sound": ("Sound", ".0%"),
 }
+_PAIRS = {"pairs_formed": ("Pairs formed", ".1%"), "knot_pairs_formed": ("In pseudoknots", ".1%")}
+#: The runs that other methods are tested against.
+_REFERENCES = (FULL, WITH_TEMPLATES, WITH_PEERS)
+_DIFFERENCE = f"Difference ({LEVEL:.0%} interval)"
 _OVERLAPS = {
     "entry_in_training": "Entry in the training set",
     "sequence_in_training": "Sequence in the training set",
@@ -57,10 +65,12 @@ def _section(comparison: Comparison, tables: dict[str, pd.DataFrame]) -> list[st
     scope += f" Clusters: {clusters}."
     if "tm_unseen" in tables["summary"]:
         scope += f" Not in training: {(~comparison.seen).sum()} targets."
-    blocks = [heading, scope, _summary(tables["summary"], comparison.metrics)]
+    if 0 < comparison.tabulated.sum() < len(comparison.methods):
+        scope += " Rows from a table were scored by another program, and may differ for that alone."
+    blocks = [heading, scope, *_summary(tables["summary"], comparison.metrics)]
     methods = comparison.methods
     if len(methods) > 1:
-        references = [name for name in methods if name in (FULL, WITH_TEMPLATES)] or methods[:1]
+        references = [name for name in methods if name in _REFERENCES] or methods[:1]
         for reference in references:
             blocks += _against(reference, tables["tests"])
         z_scores = tables["z_scores"].set_index("method").dropna(axis=1, how="all")
@@ -72,31 +82,49 @@ def _section(comparison: Comparison, tables: dict[str, pd.DataFrame]) -> list[st
                 f"### Mean TM-score by {title}",
                 _strata(tables[f"by_{name}"], name, methods),
             ]
+    if "by_depth" in tables:
+        rows = (
+            [str(row.depth), str(row.targets), _estimate(row.difference, row.low, row.high, "+.3f")]
+            for row in tables["by_depth"].itertuples()
+        )
+        blocks += [
+            "### TM-score gained from alignments",
+            _table(["Sequences", "Targets", _DIFFERENCE], rows),
+        ]
     return blocks
 
 
-def _summary(summary: pd.DataFrame, metrics: tuple[str, ...]) -> str:
-    columns = _SUMMARY | {name: _METRICS.get(name, (name, ".3f")) for name in metrics[1:]}
-    columns["confidence_spearman"] = ("Confidence ρ", ".2f")
-    shown = {key: how for key, how in columns.items() if key in summary.dropna(axis=1, how="all")}
-    headings = [heading for heading, _ in shown.values()]
-    return _table(
-        ["Method", f"Mean TM ({LEVEL:.0%} interval)", *headings, "Failed", "Scores from"],
-        (
-            [
-                _text(row["method"]),
-                _estimate(row["tm"], row["tm_low"], row["tm_high"], ".3f"),
-                *(_number(row[key], style) for key, (_, style) in shown.items()),
-                str(row["failed"]),
-                _text(row["source"]),
-            ]
-            for row in summary.to_dict("records")
-        ),
-    )
+def _summary(summary: pd.DataFrame, metrics: tuple[str, ...]) -> list[str]:
+    """A table of the TM-score, and one of the other metrics."""
+    summary = summary.assign(tm_best=summary["tm_best"].where(summary["models"] > 1))
+    fits = {
+        f"Mean TM ({LEVEL:.0%} interval)": [
+            _estimate(row.tm, row.tm_low, row.tm_high, ".3f") for row in summary.itertuples()
+        ],
+        **_columns(summary, _SUMMARY),
+        "Failed": list(map(str, summary["failed"])),
+        "Scores from": list(map(_text, summary["source"])),
+    }
+    styles = {name: _METRICS.get(name, (name, ".3f")) for name in metrics[1:]} | _PAIRS
+    names = list(map(_text, summary["method"]))
+    return [
+        _table(["Method", *columns], zip(names, *columns.values(), strict=True))
+        for columns in (fits, _columns(summary, styles))
+        if columns
+    ]
+
+
+def _columns(table: pd.DataFrame, styles: dict[str, tuple[str, str]]) -> dict[str, list[str]]:
+    """The cells of each column that has a value, by heading."""
+    return {
+        heading: [_number(value, style) for value in table[key]]
+        for key, (heading, style) in styles.items()
+        if key in table and table[key].notna().any()
+    }
 
 
 def _against(reference: str, tests: pd.DataFrame) -> list[str]:
-    """The ablations differ from the full method without templates, and are tested against that."""
+    """Our runs each differ from the full method in one way, and are tested against that alone."""
     rows = [
         [
             _text(row.method),
@@ -105,10 +133,9 @@ def _against(reference: str, tests: pd.DataFrame) -> list[str]:
             *(_number(row.p, ".2g"), _number(row.p_clusters, ".2g")),
         ]
         for row in tests[tests["other"] == reference].itertuples()
-        if not (reference == WITH_TEMPLATES and row.method in ABLATIONS)
+        if reference not in _REFERENCES[1:] or row.method not in VARIANTS
     ]
-    difference = f"Difference ({LEVEL:.0%} interval)"
-    table = _table(["Method", difference, "Better", "Worse", "p", "p over clusters"], rows)
+    table = _table(["Method", _DIFFERENCE, "Better", "Worse", "p", "p over clusters"], rows)
     return [f"### TM-score against {_text(reference)}", table] if rows else []
 
 

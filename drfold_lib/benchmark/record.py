@@ -27,7 +27,11 @@ Record = dict[str, Any]
 
 
 def make_record(
-    options: Options, cases: list[Case], others: list[Entrant], training: KnownChains | None
+    options: Options,
+    cases: list[Case],
+    alignments: dict[str, Path],
+    others: list[Entrant],
+    training: KnownChains | None,
 ) -> Record:
     settings = options.settings
     # Shipped weights lie elsewhere in another installation. Their checksums identify them.
@@ -44,7 +48,7 @@ def make_record(
         },
         "seed": settings.seed,
         "versions": _versions(),
-        "checksums": _checksums(options, cases, others, training),
+        "checksums": _checksums(options, cases, alignments, others, training),
     }
 
 
@@ -84,7 +88,11 @@ def _versions() -> dict[str, str]:
 
 
 def _checksums(
-    options: Options, cases: list[Case], others: list[Entrant], training: KnownChains | None
+    options: Options,
+    cases: list[Case],
+    alignments: dict[str, Path],
+    others: list[Entrant],
+    training: KnownChains | None,
 ) -> dict[str, str]:
     """By what each input is, so that inputs may move."""
     settings = options.settings
@@ -94,11 +102,12 @@ def _checksums(
             files[f"{stage} weights {member}"] = path
     files |= {f"table of scores {index}": path for index, path in enumerate(options.scores, 1)}
     files |= {f"native of {case.target.id}": case.native for case in cases}
+    files |= {f"alignment of {name}": path for name, path in alignments.items()}
     for other in others:
         files |= {
-            f"{other.method}'s model of {name}": entry.model
+            f"{other.method}'s model {rank} of {name}": model
             for name, entry in other.entries.items()
-            if entry.model
+            for rank, model in enumerate(entry.models, start=1)
         }
     checksums = {name: file_digest(path) for name, path in files.items() if path}
     if settings.library:

@@ -4,6 +4,7 @@ import pandas as pd
 
 from drfold_lib.benchmark.comparison import SUCCESS, Comparison
 from drfold_lib.benchmark.page import summary_page
+from drfold_lib.benchmark.variants import FULL, WITH_ALIGNMENTS
 from drfold_lib.pipeline.tables import table_text
 from drfold_lib.report.benchmark_figures import distributions, head_to_head
 
@@ -14,6 +15,7 @@ _TABLES = {
     "by_cluster": Comparison.by_cluster,
     "by_length": Comparison.by_length,
     "by_identity": Comparison.by_identity,
+    "by_depth": Comparison.by_depth,
 }
 PAGE, RECORD = "summary.md", "record.json"
 #: Every file that a benchmark may write at the top of its folder.
@@ -32,12 +34,17 @@ def result_files(
 ) -> dict[str, bytes]:
     """All but the record. `scores` has the rows of every source, also of one that is not used."""
     whole = comparisons[0]
+    possible = {
+        "by_identity": "training_identity" in whole.targets,
+        "by_depth": "alignment_depth" in whole.targets
+        and {FULL, WITH_ALIGNMENTS} <= set(whole.methods),
+    }
     tables = {
         name: pd.concat({each.scope: make(each) for each in comparisons}, names=["scope"])
         .reset_index("scope")
         .reset_index(drop=True)
         for name, make in _TABLES.items()
-        if name != "by_identity" or "training_identity" in whole.targets
+        if possible.get(name, True)
     }
     files = {PAGE: summary_page(comparisons, tables, notes).encode()}
     tables["scores"] = scores.drop(columns="tabulated")

@@ -2,21 +2,24 @@
 
 import json
 from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 
-from drfold_lib.benchmark.cases import read_cases
+from drfold_lib.benchmark.cases import find_alignments, read_cases
 from drfold_lib.benchmark.comparison import comparisons
 from drfold_lib.benchmark.entrants import other_methods
 from drfold_lib.benchmark.options import Options
 from drfold_lib.benchmark.overlap import KnownChains, entries_files, target_table
 from drfold_lib.benchmark.record import Record, differences, make_record
 from drfold_lib.benchmark.results import NAMES, PAGE, RECORD, result_files
-from drfold_lib.benchmark.running import Runner
+from drfold_lib.benchmark.running import Runner, share_store
 from drfold_lib.benchmark.scoring import Scorer
+from drfold_lib.benchmark.sheets import Sheets
 from drfold_lib.benchmark.variants import VARIANTS
 from drfold_lib.errors import InputError
 from drfold_lib.pipeline.folder import ResultFolder
 from drfold_lib.pipeline.publishing import Publication
+from drfold_lib.targets.reading import read_text
 
 
 def run_benchmark(
@@ -24,26 +27,38 @@ def run_benchmark(
     cores: int | None = None,
     profile: str = "local",
     repeats: Record | None = None,
+    share: Path | None = None,
     say: Callable[[str], None] = print,
 ) -> Path:
     """Make the models and scores that are missing, write the results, and return the summary page.
 
-    With `repeats`, an earlier record, every input must be as it was then.
+    With `repeats`, an earlier record, every input must be as it was then. With `share`, the
+    store is that of another results folder.
     """
     options.check()
     settings, folder = options.settings, ResultFolder(options.settings.output)
     publication = Publication(folder.root, folder.work / "benchmark.json")
     for name in NAMES:
         publication.check_free(name)
-    cases = read_cases(settings.targets, options.natives, options.labels)
+    cases = read_cases(settings.targets, options.natives, options.labels, options.longest)
+    alignments = find_alignments(options.alignments, cases) if options.alignments else {}
     others = other_methods(options, cases)
     training = KnownChains.read(options.training) if options.training else None
-    record = make_record(options, cases, others, training)
+    record = make_record(options, cases, alignments, others, training)
     if repeats:
         _require_same_inputs(repeats, record, say)
     targets = target_table(options, cases, training)
-    with folder.lock():
-        runner, ours = Runner(cases, settings, cores, profile), []
+    if alignments:
+        targets["alignment_depth"] = [_depth(alignments.get(name)) for name in targets.index]
+    with ExitStack() as locks:
+        locks.enter_context(folder.lock())
+        if share:
+            share_store(folder, ResultFolder(share))
+        # A run sweeps the store of half-written files, so only one at a time may use it.
+        if folder.store.root.is_symlink():
+            locks.enter_context(ResultFolder(folder.store.root.resolve().parents[1]).lock())
+        sheets = Sheets(cases, alignments, others, settings.seed)
+        runner, ours = Runner(sheets, settings, cores, profile), []
         for name in (name for name in VARIANTS if name in options.runs):
             say(f"Run {name}")
             ours.append(runner.entrant(name))
@@ -55,6 +70,10 @@ def run_benchmark(
         files[RECORD] = json.dumps(record, indent=2).encode()
         publication.publish("results", files, {})
     return folder.root / PAGE
+
+
+def _depth(alignment: Path | None) -> int:
+    return read_text(alignment).count(">") if alignment else 1
 
 
 def _require_same_inputs(earlier: Record, record: Record, say: Callable[[str], None]) -> None:

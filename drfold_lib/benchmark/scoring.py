@@ -1,5 +1,6 @@
 """Every method's scores on every target. The store keeps them, so a model is scored once."""
 
+import contextlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -7,8 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from drfold_lib.benchmark import truth
 from drfold_lib.benchmark.cases import Case
 from drfold_lib.benchmark.entrants import SHARES, Entrant, Entry
+from drfold_lib.benchmark.truth import PAIR_COUNTS, pair_counts
 from drfold_lib.errors import InputError
 from drfold_lib.metrics.scores import MODEL_METRICS, score
 from drfold_lib.pipeline.keys import code_version, digest, file_digest
@@ -26,30 +29,30 @@ class Scorer:
 
     def table(self, entrants: list[Entrant]) -> pd.DataFrame:
         """A row for each entrant and target. A failed one has no scores."""
+        numbers = ["confidence", *self.metrics, "models", "tm_best", *PAIR_COUNTS]
         return pd.DataFrame(
             [self._row(entrant, case) for entrant in entrants for case in self.cases],
-            columns=[*_LABELS, "confidence", *self.metrics, "message"],
-        ).astype(dict.fromkeys(["confidence", *self.metrics], float))
+            columns=[*_LABELS, *numbers, "message"],
+        ).astype(dict.fromkeys(numbers, float))
 
     def attainable(self) -> pd.DataFrame:
-        """By target, whether its native defines each metric that runs from 0 to 1."""
+        """By target, its native's pairs, and whether it defines each metric from 0 to 1."""
         shares = tuple(name for name in self.metrics if name in SHARES)
         asked = tuple(name for name in shares if name not in MODEL_METRICS)
-        rows = [self._scores(case.native, case.native, asked) for case in self.cases]
-        defined = pd.DataFrame(rows, index=[case.target.id for case in self.cases]).notna()
-        return defined.reindex(columns=shares, fill_value=True)
+        rows = [self._scores(case.native, case.native, asked + PAIR_COUNTS) for case in self.cases]
+        own = pd.DataFrame(rows, index=[case.target.id for case in self.cases])
+        defined = own.notna().reindex(columns=shares, fill_value=True)
+        return defined.join(own[["pairs", "knot_pairs"]])
 
     def _row(self, entrant: Entrant, case: Case) -> dict[str, Any]:
         absent = Entry(failure="no row in the table" if entrant.tabulated else "no model")
         entry = entrant.entries.get(case.target.id, absent)
         scores, failure = entry.scores, entry.failure
-        if entry.model:
+        if entry.models:
             try:
-                scores = self._scores(entry.model, case.native, self.metrics)
+                scores = self._of_models(entry.models, case.native)
             except InputError as error:
                 failure = str(error)
-            if not failure and np.isnan(scores["tm"]):
-                scores, failure = {}, "the model has too few C3' atoms for a TM-score"
         return scores | {
             "method": entrant.method,
             "source": entrant.source,
@@ -60,9 +63,27 @@ class Scorer:
             "message": failure,
         }
 
-    def _scores(self, model: Path, native: Path, metrics: tuple[str, ...]) -> dict[str, float]:
-        key = digest(code_version("evaluate"), file_digest(model), file_digest(native), *metrics)
-        if not self.store.has("benchmark", key):
-            scores = score(read_structure(model), read_structure(native), metrics)
-            self.store.write("benchmark", key, {"scores": np.array([*scores.values()], float)})
-        return dict(zip(metrics, self.store.read("benchmark", key)["scores"].tolist(), strict=True))
+    def _of_models(self, models: tuple[Path, ...], native: Path) -> dict[str, float]:
+        """The first model's scores, and the best TM-score of those that can be scored."""
+        scores = self._scores(models[0], native, self.metrics + PAIR_COUNTS)
+        if np.isnan(scores["tm"]):
+            raise InputError("the model has too few C3' atoms for a TM-score")
+        fits = [scores["tm"]]
+        for model in models[1:]:
+            with contextlib.suppress(InputError):
+                fits.append(self._scores(model, native, ("tm",))["tm"])
+        return scores | {"models": len(fits), "tm_best": float(np.nanmax(fits))}
+
+    def _scores(self, model: Path, native: Path, names: tuple[str, ...]) -> dict[str, float]:
+        """Only what the store lacks is computed."""
+        files = (Path(truth.__file__), model, native)
+        key = digest(code_version("evaluate"), *map(file_digest, files))
+        known = self.store.read("benchmark", key) if self.store.has("benchmark", key) else {}
+        if missing := [name for name in names if name not in known]:
+            pair = read_structure(model), read_structure(native)
+            scores = score(*pair, (name for name in missing if name not in PAIR_COUNTS))
+            if not set(missing).isdisjoint(PAIR_COUNTS):
+                scores.update(pair_counts(*pair))
+            known |= {name: np.array(value, float) for name, value in scores.items()}
+            self.store.write("benchmark", key, known)
+        return {name: float(known[name]) for name in names}

@@ -1,4 +1,4 @@
-"""Our own runs, by name: the full method, and the paper's ablations of it."""
+"""Our own runs, by name: the full method, the paper's ablations, and added knowledge."""
 
 from typing import Any
 
@@ -7,6 +7,7 @@ from drfold_lib.pipeline.settings import Settings
 
 FULL, WITH_TEMPLATES = "ours", "ours_templates"
 NATIVE_SECONDARY, UNREFINED = "native_secondary", "unrefined"
+WITH_ALIGNMENTS, WITH_CONTACTS, WITH_PEERS = "ours_alignments", "ours_contacts", "ours_peers"
 ABLATIONS = (
     "e2e_only",
     "geometry_only",
@@ -16,14 +17,14 @@ ABLATIONS = (
     NATIVE_SECONDARY,
     UNREFINED,
 )
-VARIANTS = (FULL, WITH_TEMPLATES, *ABLATIONS)
+VARIANTS = (FULL, WITH_TEMPLATES, WITH_ALIGNMENTS, WITH_CONTACTS, WITH_PEERS, *ABLATIONS)
 
 
 def variant_settings(name: str, base: Settings) -> Settings:
     """`base` with the one change that the run is named for.
 
     Only `WITH_TEMPLATES` keeps the library, since a template would give an ablation back what it
-    lacks. `NATIVE_SECONDARY` changes the targets instead, and `UNREFINED` the models that are read.
+    lacks. Runs that add knowledge change the targets instead, and `UNREFINED` the models read.
     """
     values: dict[str, Any] = base.model_dump()
     if name != WITH_TEMPLATES:

@@ -18,6 +18,9 @@ def benchmark(
     labels: Annotated[
         Path | None, typer.Option(help="A table with cluster, pdb_id or sequence_in_train.")
     ] = None,
+    longest: Annotated[
+        int | None, typer.Option(min=1, help="Only the targets of at most this many nt.")
+    ] = None,
     runs: Annotated[
         str, typer.Option(metavar="NAMES", help="Only these runs of ours, or none.")
     ] = "",
@@ -40,9 +43,15 @@ def benchmark(
     max_template_date: Annotated[
         str | None, typer.Option(metavar="YYYY-MM-DD", help="Use no template released later.")
     ] = None,
+    alignments: Annotated[
+        Path | None, typer.Option(help="Add a run with this folder's alignments, named by id.")
+    ] = None,
     config: Annotated[Path | None, typer.Option(help="A YAML file of settings.")] = None,
     repeat: Annotated[
         Path | None, typer.Option(metavar="RECORD", help="Repeat the run of a record.json.")
+    ] = None,
+    share: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Share the work of this results folder.")
     ] = None,
     cores: Annotated[
         int | None, typer.Option("--cores", "-c", min=1, help="Cores to use [1].")
@@ -58,6 +67,8 @@ def benchmark(
     chosen = _given(
         natives=natives,
         labels=labels,
+        longest=longest,
+        alignments=alignments,
         methods=method and list(map(_named_folder, method)),
         peers=peers or None,
         scores=scores or None,
@@ -65,24 +76,28 @@ def benchmark(
         metrics=_words(metrics) or None,
     )
     if repeat and (given or chosen or runs or ablations or config):
-        raise InputError("--repeat takes all from the record; add only -o, --cores and --profile")
+        raise InputError(
+            "--repeat takes all from the record; add only -o, --share, --cores and --profile"
+        )
     if not (repeat or targets):
         raise InputError("no targets; give a FASTA file or a sheet, or --repeat and a record")
 
     from drfold_lib.benchmark.options import Options
     from drfold_lib.benchmark.record import read_record
     from drfold_lib.benchmark.run import run_benchmark
-    from drfold_lib.benchmark.variants import ABLATIONS, FULL, WITH_TEMPLATES
+    from drfold_lib.benchmark.variants import ABLATIONS, FULL, WITH_ALIGNMENTS, WITH_TEMPLATES
     from drfold_lib.pipeline.configuration import load_settings
 
     if repeat:
         options, record = read_record(repeat, output)
     else:
         settings = load_settings(config, given | {"output": output})
-        names = _words(runs) or [FULL, WITH_TEMPLATES][: 2 if settings.library else 1]
+        implied = {FULL: True, WITH_TEMPLATES: settings.library, WITH_ALIGNMENTS: alignments}
+        names = _words(runs) or [name for name, wanted in implied.items() if wanted]
         names = [name for name in names if name != "none"] + list(ABLATIONS if ablations else ())
         options, record = Options(settings=settings, runs=tuple(names), **chosen), None
-    page = run_benchmark(options, cores, profile, record, functools.partial(typer.echo, err=True))
+    say = functools.partial(typer.echo, err=True)
+    page = run_benchmark(options, cores, profile, record, share, say)
     typer.echo(page.read_text(encoding="utf-8"), nl=False)
 
 

@@ -24,7 +24,7 @@ def distributions(tm: pd.DataFrame, success: float) -> bytes:
     rows = places + np.random.default_rng(0).uniform(-0.22, 0.22, (len(tm), 1))
     _scatter(axes, counted, rows, tm.isna().to_numpy())
     axes.scatter(
-        counted.mean(0), places, 36, "white", "D", edgecolors="black", zorder=4, label="mean"
+        counted.mean(0), places, 36, "white", marker="D", edgecolors="black", zorder=4, label="mean"
     )
     axes.axvline(success, color=_GUIDE, linestyle=":", label=f"TM-score {success}")
     axes.set_yticks(places, list(tm.columns), parse_math=False)
@@ -60,7 +60,7 @@ def head_to_head(tm: pd.DataFrame, success: float) -> bytes:
 def _scatter(axes: Axes, x: np.ndarray, y: np.ndarray, failed: np.ndarray) -> None:
     axes.scatter(x[~failed], y[~failed], 12, _POINT, alpha=0.6, lw=0, zorder=3, label="target")
     if failed.any():
-        axes.scatter(x[failed], y[failed], 20, _FAILED, "x", lw=1, zorder=3, label="failed")
+        axes.scatter(x[failed], y[failed], 20, _FAILED, marker="x", lw=1, zorder=3, label="failed")
 
 
 def _png(figure: Figure) -> bytes:

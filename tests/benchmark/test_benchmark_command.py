@@ -104,7 +104,7 @@ def test_a_record_repeats_its_results_and_refuses_other_inputs(quick, monkeypatc
     quick.run(*PEERS)
     assert not Path("out/by_identity.tsv").exists()
     shutil.copy("peer_models/R1117/DRfold.pdb", "peer_models/R1117/RhoFold.pdb")
-    with pytest.raises(InputError, match="differ from the record: RhoFold's model of R1117;"):
+    with pytest.raises(InputError, match="differ from the record: RhoFold's model 1 of R1117;"):
         quick.invoke("--repeat", "old.json", "-o", "third")
 
 
