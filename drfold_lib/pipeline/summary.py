@@ -1,17 +1,22 @@
-"""The report stage: how each target stands, and `summary.tsv`."""
+"""The report stage: how each target stands, `summary.tsv` and the HTML report."""
 
+import math
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from drfold_lib.errors import InputError
 from drfold_lib.pipeline.folder import ResultFolder
 from drfold_lib.pipeline.journal import last_events
 from drfold_lib.pipeline.keys import digest
+from drfold_lib.pipeline.pages import Pages, report_folder
 from drfold_lib.pipeline.plan import Plan, Row, read_rows
 from drfold_lib.pipeline.publishing import Publication
 from drfold_lib.pipeline.stages import STAGES
 from drfold_lib.pipeline.tables import table_text
+from drfold_lib.report.page import index_page, viewer_files, viewer_version
 
 _COLUMNS = ("id", "status", "length", "confidence", "message", "folder")
+_INDEX = "index.html"
 _UNFINISHED = "the run ended before this target did; run the same command again"
 
 
@@ -23,6 +28,8 @@ class Outcome:
     message: str = ""
     confidence: float | None = None
     scores: dict[str, float] = field(default_factory=dict)
+    #: Whether its models are published, as they are when only its native failed.
+    has_models: bool = False
 
 
 def read_outcomes(results: ResultFolder, run: Path) -> list[Outcome]:
@@ -35,33 +42,80 @@ def read_outcomes(results: ResultFolder, run: Path) -> list[Outcome]:
     return [_outcome(results, row, failures) for row in read_rows(run)]
 
 
+def report_path(results: ResultFolder) -> Path:
+    """The page to open."""
+    return report_folder(results) / _INDEX
+
+
+def check_report_free(results: ResultFolder) -> None:
+    """Refuse a result folder in which someone else's file is where a summary or report goes."""
+    Publication.of_report(results).check_free(results.summary.name)
+    folder = report_folder(results)
+    for path in (folder, folder / "targets"):
+        if (path.exists() or path.is_symlink()) and not path.is_dir():
+            raise InputError(f"{path} was not made by drfold; move it, or choose another folder")
+    _site(results).check_free(_INDEX)
+    if not _site(results).receipt.exists() and folder.exists():
+        for name, content in viewer_files().items():
+            _site(results).check_free(name, content)
+
+
 def write_report(run: Path) -> None:
-    """Publish the summary of a run."""
+    """Publish the summary and the HTML report of a run."""
     results = Plan.read(run).results
-    text = _summary(read_outcomes(results, run))
+    outcomes = read_outcomes(results, run)
+    text = _summary(outcomes)
     Publication.of_report(results).publish(digest(text), {results.summary.name: text.encode()}, {})
+    refusals = Pages(results).publish(_viewable(outcomes))
+    index = _index(outcomes, refusals)
+    _site(results).publish(_site_key(index), viewer_files() | {_INDEX: index}, {})
 
 
 def summary_is_current(results: ResultFolder, rows: list[Row]) -> bool:
-    """Whether the published summary is the one for these rows, when none has work left."""
-    text = _summary([_outcome(results, row, {}) for row in rows])
-    return Publication.of_report(results).facts(digest(text)) is not None
+    """Whether the summary and the report are the ones for these rows, when none has work left."""
+    outcomes = [_outcome(results, row, {}) for row in rows]
+    return (
+        Publication.of_report(results).facts(digest(_summary(outcomes))) is not None
+        and _site(results).facts(_site_key(_index(outcomes, {}))) is not None
+        and Pages(results).are_current(_viewable(outcomes))
+    )
+
+
+def withdraw_stale_report(results: ResultFolder, rows: list[Row]) -> None:
+    """Remove the views of changed and removed targets, and with them the index that lists them."""
+    if Pages(results).withdraw(row for row in rows if not row.problem):
+        _site(results).withdraw()
+
+
+def _site(results: ResultFolder) -> Publication:
+    """The index and the viewer."""
+    return Publication(report_folder(results), results.work / "site.json")
+
+
+def _site_key(index: bytes) -> str:
+    return digest(index.decode(), viewer_version())
+
+
+def _viewable(outcomes: list[Outcome]) -> list[Row]:
+    return [outcome.row for outcome in outcomes if outcome.has_models]
 
 
 def _outcome(results: ResultFolder, row: Row, failures: dict[str, str]) -> Outcome:
     if row.problem:
         return Outcome(row, "failed", row.problem)
     facts = Publication.of_target(results, row.folder).facts(row.rank_key)
+    has_models = facts is not None
     if message := failures.get(row.molecule) or failures.get(row.folder):
-        return Outcome(row, "failed", message)
+        return Outcome(row, "failed", message, has_models=has_models)
     if facts is None or (row.score_key and not results.store.has("evaluate", row.score_key)):
-        return Outcome(row, "pending", _UNFINISHED)
+        return Outcome(row, "pending", _UNFINISHED, has_models=has_models)
     stored = results.store.read("evaluate", row.score_key) if row.score_key else {}
     scores = {name: value.item() for name, value in stored.items()}
-    return Outcome(row, "ok", facts["message"], facts["confidence"], scores)
+    return Outcome(row, "ok", facts["message"], facts["confidence"], scores, has_models)
 
 
-def _summary(outcomes: list[Outcome]) -> str:
+def _table(outcomes: list[Outcome]) -> list[tuple[object, ...]]:
+    """The header, then a row for each target."""
     metrics = list(dict.fromkeys(name for outcome in outcomes for name in outcome.scores))
     rows = (
         (
@@ -75,4 +129,22 @@ def _summary(outcomes: list[Outcome]) -> str:
         )
         for outcome in outcomes
     )
-    return table_text([(*_COLUMNS, *metrics), *rows])
+    return [(*_COLUMNS, *metrics), *rows]
+
+
+def _summary(outcomes: list[Outcome]) -> str:
+    return table_text(_table(outcomes))
+
+
+def _index(outcomes: list[Outcome], refusals: dict[str, str]) -> bytes:
+    """The summary as a page. Its last column says whether the target has a view, or why not."""
+    header, *rows = _table(outcomes)
+    views = [outcome.has_models and refusals.get(outcome.row.folder, True) for outcome in outcomes]
+    cells = [[*map(_brief, row), view] for row, view in zip(rows, views, strict=True)]
+    return index_page({"columns": [*header, "view"], "rows": cells})
+
+
+def _brief(cell: object) -> object:
+    if isinstance(cell, float):
+        return round(cell, 4) if math.isfinite(cell) else None
+    return cell

@@ -1,0 +1,110 @@
+"""The report's file for each target, made again only when what it shows has changed.
+
+One receipt lists them all, so that a target costs one file and no listing of the directory.
+"""
+
+from collections.abc import Iterable, Mapping
+from functools import cache
+from pathlib import Path
+
+from drfold_lib.files import atomic_path
+from drfold_lib.pipeline.compiling import numba_cache
+from drfold_lib.pipeline.documents import read_document, write_document
+from drfold_lib.pipeline.folder import ResultFolder
+from drfold_lib.pipeline.keys import digest, file_digest
+from drfold_lib.pipeline.plan import Row
+from drfold_lib.report import page
+
+#: The published files whose change the keys of a row may not tell of.
+_SOURCES = ("model_1.pdb", "models.tsv", "templates.tsv", "restraints.tsv", "contacts.npy")
+
+
+def report_folder(results: ResultFolder) -> Path:
+    return results.root / "report"
+
+
+class Pages:
+    def __init__(self, results: ResultFolder) -> None:
+        self._results = results
+        self._directory = report_folder(results) / "targets"
+        self._receipt = results.work / "pages.json"
+        #: The key and size of each file of ours, by the target's folder.
+        self._made: dict[str, list] = read_document(self._receipt)
+
+    def are_current(self, rows: list[Row]) -> bool:
+        """Whether these targets, and no others, have their files."""
+        return len(rows) == len(self._made) and all(self._is_whole(r, self._key(r)) for r in rows)
+
+    def withdraw(self, keep: Iterable[Row]) -> bool:
+        """Remove every file that is not the current one of such a row. Say whether any were."""
+        keys = {row.folder: self._key(row) for row in keep if row.folder in self._made}
+        stale = [folder for folder, (key, _) in self._made.items() if keys.get(folder) != key]
+        for folder in stale:
+            self._path(folder).unlink(missing_ok=True)
+            del self._made[folder]
+        if stale:
+            write_document(self._receipt, self._made)
+        return bool(stale)
+
+    def publish(self, rows: list[Row]) -> dict[str, str]:
+        """Bring the files up to date. Return why, for each folder that cannot have one."""
+        self.withdraw(rows)
+        due = [(row, key) for row in rows if not self._is_whole(row, key := self._key(row))]
+        if not due:
+            return {}
+        for scratch in self._directory.glob(".partial-" + "[0-9a-f]" * 32 + ".js"):
+            scratch.unlink()
+        # Claim the names before writing, so that a kill leaves no file of ours without an owner.
+        free = [row.folder for row, _ in due if not self._is_taken(row.folder)]
+        self._made |= {folder: ["", 0] for folder in free}
+        write_document(self._receipt, self._made)
+        try:
+            return {row.folder: why for row, key in due if (why := self._write(row, key))}
+        finally:
+            write_document(self._receipt, self._made)
+
+    def _write(self, row: Row, key: str) -> str:
+        if getattr(row, "native", ""):
+            numba_cache(self._results.work / "cache" / "numba")
+        from drfold_lib.report.view import target_view
+
+        path, native = (
+            self._path(row.folder),
+            Path(getattr(row, "native", "")) if getattr(row, "native", "") else None,
+        )
+        content = page.view_script(target_view(self._results.predictions / row.folder, native))
+        if row.folder not in self._made and not (path.is_file() and path.read_bytes() == content):
+            return f"no view: report/targets/{path.name} was not made by drfold; move it"
+        with atomic_path(path) as scratch:
+            scratch.write_bytes(content)
+        self._made[row.folder] = [key, len(content)]
+        return ""
+
+    def _path(self, folder: str) -> Path:
+        return self._directory / f"{folder}.js"
+
+    def _is_taken(self, folder: str) -> bool:
+        return self._path(folder).exists() or self._path(folder).is_symlink()
+
+    def _is_whole(self, row: Row, key: str) -> bool:
+        stamp = _stamp(f"{self._directory}/{row.folder}.js")
+        return self._made.get(row.folder) == [key, stamp.get("size")]
+
+    def _key(self, row: Row) -> str:
+        sources = [f"{self._results.predictions}/{row.folder}/{name}" for name in _SOURCES]
+        stamps = [_stamp(path) for path in (*sources, getattr(row, "native", "")) if path]
+        return digest(_code_version(), row.rank_key, row.score_key, repr(stamps))
+
+
+def _stamp(path: str) -> Mapping[str, int]:
+    try:
+        status = Path(path).stat()
+    except OSError:
+        return {}
+    return {"size": status.st_size, "time": status.st_mtime_ns}
+
+
+@cache
+def _code_version() -> str:
+    names = ("page.py", "view.py", "checks.py")
+    return digest(*(file_digest(Path(page.__file__).with_name(name)) for name in names))
