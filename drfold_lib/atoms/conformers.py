@@ -64,11 +64,11 @@ class SuiteFits:
         self.noise = float(np.sqrt(_OVERFIT * np.median(self.squares.min(1) / self.freedom)))
 
     def likeliest(
-        self, letters: Int[np.ndarray, " res"], partners: Partners
+        self, letters: Int[np.ndarray, " res"], partners: Partners, noise: float
     ) -> Int[np.ndarray, " res"]:
         """The best path through a hidden Markov model whose states are the conformers."""
         library, freedom = load_library(), self.freedom[:, None]
-        variance = library.variances + self.noise**2
+        variance = library.variances + noise**2
         costs = (freedom + _TAILS) * np.log1p(self.squares / (_TAILS * variance))
         costs = (costs + freedom * np.log(variance)) / 2
         costs *= np.minimum(1.0, _MAX_FREEDOM / freedom)

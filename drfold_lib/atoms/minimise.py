@@ -10,15 +10,14 @@ from jaxtyping import Int
 
 from drfold_lib.atoms.amber import amber_for, cuda_starts
 from drfold_lib.atoms.protonation import protonate, with_pdbfixer_hydrogens
-from drfold_lib.atoms.rebuild import MARGIN, rebuild
 from drfold_lib.errors import InputError
-from drfold_lib.metrics.soundness import required_links, soundness_faults
+from drfold_lib.metrics.soundness import ROUNDING_MARGIN, required_links, soundness_faults
 from drfold_lib.metrics.stereochemistry import angle_rmsd, bond_rmsd
 from drfold_lib.structure.model import Structure
 
-#: The paper takes 0.03 steps an atom, which is this many at 60 nt. What a rebuilt model needs is
-#: local, so a longer one needs no more.
-DEFAULT_STEPS = 60
+#: The paper takes 0.03 steps an atom, or 60 at 60 nt. A rebuilt model has only local strain, so
+#: no score gains from more steps than these, whatever its length.
+DEFAULT_STEPS = 20
 #: A result must have RMS deviations from ideal geometry under these, in Å and degrees.
 MAX_BOND_RMSD, MAX_ANGLE_RMSD = 0.02, 3.0
 _REBUILDS = 2
@@ -74,11 +73,14 @@ def minimise(
 def _made_sound(
     structure: Structure, partners: Int[np.ndarray, " res"] | None, seed: int
 ) -> Structure:
-    faults = soundness_faults(structure, MARGIN)
+    faults = soundness_faults(structure, ROUNDING_MARGIN)
     for attempt in range(1, _REBUILDS + 1):
         if faults:
+            # Seldom needed, and Numba takes longer to start than a model to minimise.
+            from drfold_lib.atoms.rebuild import rebuild
+
             structure = rebuild(structure, partners, seed + attempt)
-            faults = soundness_faults(structure, MARGIN)
+            faults = soundness_faults(structure, ROUNDING_MARGIN)
     if faults:
         raise UnsoundModelError(f"the model is too tangled to make sound: {'; '.join(faults)}")
     return structure
@@ -98,7 +100,7 @@ def _run(start: Structure, attempt: _Attempt, steps: int, threads: int, seed: in
 
 
 def _faults(model: Structure) -> list[str]:
-    if faults := soundness_faults(model, MARGIN):
+    if faults := soundness_faults(model, ROUNDING_MARGIN):
         return faults
     bonds, angles = bond_rmsd(model) or 0.0, angle_rmsd(model) or 0.0
     if bonds > MAX_BOND_RMSD or angles > MAX_ANGLE_RMSD:

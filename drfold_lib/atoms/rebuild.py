@@ -15,7 +15,7 @@ from drfold_lib.atoms import skeleton as sk
 from drfold_lib.atoms.blueprint import Blueprint
 from drfold_lib.atoms.relaxation import FORCEFUL_STAGES, GHOST, STAGES, Relaxation
 from drfold_lib.errors import InputError
-from drfold_lib.metrics.soundness import find_faults, required_links
+from drfold_lib.metrics.soundness import ROUNDING_MARGIN, find_faults, required_links
 from drfold_lib.structure.frames import N
 from drfold_lib.structure.model import Structure
 from drfold_lib.structure.nucleotides import (
@@ -27,8 +27,11 @@ from drfold_lib.structure.nucleotides import (
 )
 from drfold_lib.structure.pairs import canonical_partners, greedy_partners
 
-#: Limits are tightened by this many Å, so that rounding in a file cannot make a model unsound.
-MARGIN = 0.02
+#: The least error in Å ascribed to a coarse model's atoms. Folding smooths them, so they fit odd
+#: conformers better than they fit the truth.
+_COARSE_NOISE = 0.5
+#: A model with a smaller share of its heavy atoms is coarse.
+_COARSE_SHARE = 0.3
 #: Rounds of mending: for any strain, and in all for faults that make a model unsound.
 _STRAIN_ROUNDS, _MAX_ROUNDS = 3, 12
 #: Each round multiplies the trust in strained residues, and later ones that in all, by this.
@@ -57,12 +60,14 @@ def rebuild(
     known = sk.skeletons(given, letters)
     guessed = conformers.with_guessed_beads(known, links)
     fits = conformers.SuiteFits(guessed, links)
+    is_coarse = structure.present.sum() < _COARSE_SHARE * ATOM_MASK[letters].sum()
+    noise = max(fits.noise, _COARSE_NOISE * is_coarse)
     if partners is None:
         helical = conformers.helical_partners(known, letters, links, fits.noise)
         partners = _merged(helical, canonical_partners(structure))
     partners = conformers.feasible_partners(partners, guessed, letters, links)
-    blueprint = Blueprint(letters, links, partners, fits.likeliest(letters, partners))
-    relaxation = Relaxation(blueprint, given, fits.noise)
+    blueprint = Blueprint(letters, links, partners, fits.likeliest(letters, partners, noise))
+    relaxation = Relaxation(blueprint, given, noise)
     x = blueprint.laid_on(guessed)[blueprint.mask]
     for stage in (GHOST, *STAGES):
         x = relaxation.run(x, stage)
@@ -132,7 +137,7 @@ def _mended(
         coordinates = np.full_like(structure.coordinates, np.nan)
         coordinates[mask] = x
         model = dataclasses.replace(structure, coordinates=coordinates)
-        faults, troubled = find_faults(model, MARGIN), relaxation.strained(x)
+        faults, troubled = find_faults(model, ROUNDING_MARGIN), relaxation.strained(x)
         for fault in faults:
             troubled[fault.residues] = True
         if not troubled.any() or attempt >= (_MAX_ROUNDS if faults else _STRAIN_ROUNDS):

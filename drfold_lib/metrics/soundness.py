@@ -17,6 +17,8 @@ from drfold_lib.structure.nucleotides import ATOM_INDEX, ATOM_MASK, ATOM_NAMES, 
 LINK_TARGET = 1.6
 LINK_TOLERANCE = 0.2
 MIN_SEPARATION = 2.2
+#: Limits tightened by this many Å still hold after a file has rounded the coordinates.
+ROUNDING_MARGIN = 0.02
 #: Neighbours of each centre, in the order that gives β-D-ribose a positive triple product.
 _CENTRES = {
     "C1'": ("N", "O4'", "C2'"),
@@ -57,6 +59,15 @@ def required_links(structure: Structure) -> Bool[np.ndarray, " res-1"]:
     """Whether each residue must be bonded to the next: not across chains or unresolved gaps."""
     consecutive = (np.diff(structure.numbers) <= 1) & (np.diff(structure.chain_index) == 0)
     return consecutive | structure.linked
+
+
+def neighbour(
+    structure: Structure, points: Float[np.ndarray, "res 3"], step: int
+) -> Float[np.ndarray, "res 3"]:
+    """For each residue, the point of the next (1) or previous (-1) one; NaN if it has none."""
+    shifted = np.roll(points, -step, axis=0)
+    shifted[~np.roll(np.r_[required_links(structure), False], step < 0)] = np.nan
+    return shifted
 
 
 def _label(structure: Structure, residue: int) -> str:

@@ -7,7 +7,7 @@ from jaxtyping import Float
 
 from drfold_lib.metrics.ideal_geometry import ANGLES, BONDS
 from drfold_lib.metrics.sites import unit
-from drfold_lib.metrics.torsions import neighbour
+from drfold_lib.metrics.soundness import neighbour
 from drfold_lib.structure.model import Structure
 from drfold_lib.structure.nucleotides import ATOM_INDEX
 

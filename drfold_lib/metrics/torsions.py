@@ -4,7 +4,7 @@ import numpy as np
 from jaxtyping import Float
 
 from drfold_lib.metrics.matching import Match
-from drfold_lib.metrics.soundness import required_links
+from drfold_lib.metrics.soundness import neighbour
 from drfold_lib.structure.frames import N
 from drfold_lib.structure.geometry import dihedral_angle
 from drfold_lib.structure.model import Structure
@@ -22,15 +22,6 @@ def torsions(structure: Structure) -> Float[np.ndarray, "res 7"]:
     chi = [structure.atom("O4'"), structure.atom("C1'"), structure.beads[:, N], carbon]
     quartets = [chain[start : start + 4] for start in range(6)] + [chi]
     return np.stack([dihedral_angle(*atoms) for atoms in quartets], axis=-1)
-
-
-def neighbour(
-    structure: Structure, points: Float[np.ndarray, "res 3"], step: int
-) -> Float[np.ndarray, "res 3"]:
-    """For each residue, the point of the next (1) or previous (-1) one; NaN if it has none."""
-    shifted = np.roll(points, -step, axis=0)
-    shifted[~np.roll(np.r_[required_links(structure), False], step < 0)] = np.nan
-    return shifted
 
 
 def mcq(match: Match) -> float | None:

@@ -4,8 +4,11 @@ import contextlib
 import datetime
 import functools
 import gzip
+import io
 import itertools
 import math
+import re
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -31,6 +34,9 @@ _OLD_ATOM_NAMES = {"O1P": "OP1", "O2P": "OP2"}
 _PSEUDOURIDINE = {"C5": "N1", "N1": "C5", "C4": "C2", "C2": "C4", "O4": "O2", "O2": "O4"}
 #: Longest O3'-P distance in Å that makes a hetero residue part of the chain, not a ligand.
 _MAX_LINK = 2.5
+
+_GZIP_MAGIC = b"\x1f\x8b"
+_FIRST_REVISION = re.compile(r"^REVDAT   1.{3}(.{9})", re.MULTILINE)
 
 #: Each atom's row in `_Points`, by name.
 _Atoms = dict[str, int]
@@ -59,45 +65,60 @@ def read_structure(path: Path) -> Structure:
 
 def read_models(path: Path, limit: int | None = None) -> list[Structure]:
     """The RNA of each model in the file, such as an NMR ensemble."""
-    parsed = _parse(path, gemmi.cif.Document())
+    parsed = _parse(path, _text(path), gemmi.cif.Document())
     return [_extract(path, parsed, index) for index in range(len(parsed))[:limit]]
 
 
 def read_entry(path: Path) -> Entry:
     """The first model with its release date."""
-    document = gemmi.cif.Document()
-    parsed = _parse(path, document)
-    return Entry(_extract(path, parsed, 0), _release_date(path, document))
+    text, document = _text(path), gemmi.cif.Document()
+    parsed = _parse(path, text, document)
+    return Entry(_extract(path, parsed, 0), _release_date(text, document))
 
 
-def _parse(path: Path, document: gemmi.cif.Document) -> gemmi.Structure:
+def _unreadable(path: Path, reason: object) -> InputError:
+    return InputError(f"{path}: not a readable PDB or mmCIF file ({' '.join(str(reason).split())})")
+
+
+def _text(path: Path) -> str:
+    """Without a byte-order mark and with plain line ends, neither of which gemmi sees to."""
     try:
-        if path.stat().st_size == 0:
-            raise ValueError("it is empty")
-        parsed = gemmi.read_structure(str(path), format=gemmi.CoorFormat.Detect, save_doc=document)
-    except (OSError, RuntimeError, ValueError, IndexError) as error:
-        reason = " ".join(str(error).split())
-        raise InputError(f"{path}: not a readable PDB or mmCIF file ({reason})") from error
+        data = path.read_bytes()
+        data = gzip.decompress(data) if data.startswith(_GZIP_MAGIC) else data
+    except (OSError, EOFError, zlib.error) as error:
+        raise _unreadable(path, error) from error
+    if not data:
+        raise _unreadable(path, "it is empty")
+    if b"\0" in data.rstrip(b"\0"):
+        raise _unreadable(path, "it is binary or UTF-16; save it as plain UTF-8 text")
+    return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", errors="replace").read()
+
+
+def _parse(path: Path, text: str, document: gemmi.cif.Document) -> gemmi.Structure:
+    try:
+        parsed = gemmi.read_structure_string(
+            text, format=gemmi.CoorFormat.Detect, save_doc=document
+        )
+    except (RuntimeError, ValueError, IndexError) as error:
+        raise _unreadable(path, error) from error
     if len(parsed) == 0:
         raise InputError(f"{path}: holds no atoms; give a PDB or mmCIF file with coordinates")
     parsed.remove_alternative_conformations()
     return parsed
 
 
-def _release_date(path: Path, document: gemmi.cif.Document) -> datetime.date | None:
+def _release_date(text: str, document: gemmi.cif.Document) -> datetime.date | None:
     """The earliest revision. The date in a PDB file's HEADER is the deposition, which is earlier."""
     if len(document):
         tags = ("_pdbx_audit_revision_history.revision_date", "_database_PDB_rev.date")
-        texts = [text for tag in tags for text in document[0].find_values(tag)]
+        stated = [value for tag in tags for value in document[0].find_values(tag)]
         layout = "%Y-%m-%d"
     else:
-        with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as lines:
-            texts = [line[13:22].decode("latin-1") for line in lines if line[:10] == b"REVDAT   1"]
-        layout = "%d-%b-%y"
+        stated, layout = _FIRST_REVISION.findall(text), "%d-%b-%y"
     dates = []
-    for text in texts:
+    for value in stated:
         with contextlib.suppress(ValueError):
-            dates.append(datetime.datetime.strptime(text.strip("'\""), layout).date())
+            dates.append(datetime.datetime.strptime(value.strip("'\""), layout).date())
     return min(dates, default=None)
 
 

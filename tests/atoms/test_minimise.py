@@ -9,7 +9,6 @@ from openmm import unit
 from typer.testing import CliRunner
 
 from drfold_lib.atoms import amber, protonation
-from drfold_lib.atoms import minimise as module
 from drfold_lib.atoms.minimise import UnsoundModelError, minimise
 from drfold_lib.atoms.rebuild import rebuild
 from drfold_lib.cli.refine import refine
@@ -103,7 +102,7 @@ def test_sound_model_outlives_every_failure(helix, monkeypatch, caplog):
 
 
 def test_model_that_stays_unsound_says_why(helix, monkeypatch):
-    monkeypatch.setattr(module, "rebuild", lambda structure, *rest: structure)
+    monkeypatch.setattr("drfold_lib.atoms.rebuild.rebuild", lambda structure, *rest: structure)
     with pytest.raises(UnsoundModelError, match="chirality"):
         minimise(dataclasses.replace(helix, coordinates=-helix.coordinates))
 
