@@ -11,9 +11,10 @@ from drfold_lib.errors import InputError
 from drfold_lib.metrics.limits import MAX_RESIDUES
 from drfold_lib.metrics.matching import Match
 from drfold_lib.structure.reading import read_structure
-from drfold_lib.targets.reading import read_targets, read_text
+from drfold_lib.targets.reading import read_targets
 from drfold_lib.targets.sheets import find_header
 from drfold_lib.targets.target import Target
+from drfold_lib.targets.text import read_text
 from drfold_lib.training.clusters import cluster_sequences
 
 #: A PDB id at the start of a name, as in `7EQJ_A` or `pdb1ehz`.

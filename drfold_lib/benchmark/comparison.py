@@ -15,8 +15,8 @@ from drfold_lib.metrics.statistics import bootstrap_interval, casp_z_scores, pai
 SUCCESS = 0.45
 LENGTH_BINS = {"1-50": 50, "51-100": 100, "101-200": 200, "201-400": 400, "over 400": np.inf}
 IDENTITY_BINS = {"to 60%": 0.6, "60-80%": 0.8, "80-95%": 0.95, "over 95%": 1.0}
-#: Of an alignment's sequences.
-DEPTH_BINS = {"to 10": 10, "11-100": 100, "101-1000": 1000, "over 1000": np.inf}
+#: Of an alignment's effective number of sequences.
+NEFF_BINS = {"to 2": 2, "2-10": 10, "10-50": 50, "over 50": np.inf}
 #: CASP's two penalty thresholds.
 FLOORS = {"floor_-2": -2.0, "floor_0": 0.0}
 #: The metrics that get Z-scores, with the sign that makes more better.
@@ -113,17 +113,17 @@ class Comparison:
         return self._by(self.targets["cluster"], "cluster")
 
     def by_length(self) -> pd.DataFrame:
-        return self._by(_binned(self.targets["length"], LENGTH_BINS), "length")
+        return self._by(binned(self.targets["length"], LENGTH_BINS), "length")
 
     def by_identity(self) -> pd.DataFrame:
-        return self._by(_binned(self.targets["training_identity"], IDENTITY_BINS), "identity")
+        return self._by(binned(self.targets["training_identity"], IDENTITY_BINS), "identity")
 
     def by_depth(self) -> pd.DataFrame:
-        """What alignments add to the TM-score, by their number of sequences."""
+        """What alignments add to the TM-score, by their depth."""
         gain = self.tm[WITH_ALIGNMENTS] - self.tm[FULL]
-        groups = gain.groupby(_binned(self.targets["alignment_depth"], DEPTH_BINS), observed=True)
+        groups = gain.groupby(binned(self.targets["neff"], NEFF_BINS), observed=True)
         rows = [(depth, len(own), own.mean(), *self._interval(own)) for depth, own in groups]
-        return pd.DataFrame(rows, columns=["depth", "targets", "difference", "low", "high"])
+        return pd.DataFrame(rows, columns=["neff", "targets", "difference", "low", "high"])
 
     def tests(self) -> pd.DataFrame:
         """Each method's TM-score less that of each earlier one."""
@@ -199,5 +199,5 @@ def _one_source(scores: pd.DataFrame, merit: pd.Series) -> pd.DataFrame:
     return chosen.sort_values("method", key=lambda names: names.map(order), kind="stable")
 
 
-def _binned(values: pd.Series, upper_ends: dict[str, float]) -> pd.Series:
+def binned(values: pd.Series, upper_ends: dict[str, float]) -> pd.Series:
     return pd.cut(values, [-np.inf, *upper_ends.values()], labels=list(upper_ends))

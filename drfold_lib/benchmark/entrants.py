@@ -10,6 +10,7 @@ from drfold_lib.benchmark.files import folders_by_name, path_of, ranked_models, 
 from drfold_lib.benchmark.options import Options
 from drfold_lib.benchmark.tables import read_table
 from drfold_lib.errors import InputError
+from drfold_lib.metrics.scores import METRICS
 
 _MODELS = "models scored here"
 #: Other names of a metric's column, besides its own with `published_` in front.
@@ -30,6 +31,8 @@ class Entry:
     confidence: float | None = None
     scores: dict[str, float] = field(default_factory=dict)
     failure: str = ""
+    #: The contact map of a run of ours.
+    contacts: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -85,8 +88,9 @@ def _of_peers(folder: Path, cases: list[Case]) -> list[Entrant]:
 
 def _of_table(path: Path, cases: list[Case], metrics: tuple[str, ...]) -> list[Entrant]:
     ids = {case.target.id for case in cases}
+    others = [name for metric in METRICS for name in _headings(metric) if name != "tm"]
     methods: dict[str, dict[str, Entry]] = {}
-    for place, row in read_table(path, ("method", "tm"), metrics):
+    for place, row in read_table(path, ("method", "tm"), others):
         if not row["method"]:
             raise InputError(f"{place}: names no method; fill the cell")
         entries = methods.setdefault(row["method"], {})
@@ -103,12 +107,15 @@ def _of_table(path: Path, cases: list[Case], metrics: tuple[str, ...]) -> list[E
 def _scores(place: str, row: dict[str, str], metrics: tuple[str, ...]) -> dict[str, float]:
     scores = {}
     for metric in metrics:
-        names = (metric, _ALIASES.get(metric, metric))
-        columns = (prefix + name for prefix in ("", "published_") for name in names)
-        cell = next((row[column] for column in columns if column in row), "")
+        cell = next((row[name] for name in _headings(metric) if name in row), "")
         if cell:
             scores[metric] = _number(place, metric, cell)
     return scores
+
+
+def _headings(metric: str) -> list[str]:
+    names = dict.fromkeys((metric, _ALIASES.get(metric, metric)))
+    return [prefix + name for prefix in ("", "published_") for name in names]
 
 
 def _number(place: str, metric: str, cell: str) -> float:

@@ -20,7 +20,7 @@ from drfold_lib.pipeline.keys import digest
 from drfold_lib.pipeline.settings import Settings
 from drfold_lib.structure.nucleotides import decode, split_chains
 from drfold_lib.structure.reading import read_structure, structure_files
-from drfold_lib.targets.reading import read_text
+from drfold_lib.targets.text import read_text
 from drfold_lib.training.clusters import ALIGNER
 from drfold_lib.training.dataset import Dataset
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 import pandas as pd
 
 from drfold_lib.benchmark.comparison import SUCCESS, Comparison
+from drfold_lib.benchmark.contact_maps import TOP_COLUMNS
 from drfold_lib.benchmark.variants import FULL, VARIANTS, WITH_PEERS, WITH_TEMPLATES
 from drfold_lib.metrics.statistics import LEVEL
 
@@ -43,7 +44,10 @@ _MARKUP = re.compile(r"[\\`*\[\]<>|~&$#!]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])")
 
 
 def summary_page(
-    comparisons: list[Comparison], tables: dict[str, pd.DataFrame], notes: list[str]
+    comparisons: list[Comparison],
+    tables: dict[str, pd.DataFrame],
+    contacts: pd.DataFrame,
+    notes: list[str],
 ) -> str:
     """`tables` are the comparisons' own, with a `scope` column; `notes` say what is left out."""
     blocks = ["# Benchmark"]
@@ -53,6 +57,8 @@ def summary_page(
             for name, table in tables.items()
         }
         blocks += _section(comparison, own)
+    if len(contacts):
+        blocks += ["## Contact maps", _contacts(contacts)]
     blocks += ["## Overlap with known structures", _overlaps(comparisons[0].targets, notes)]
     return "\n\n".join([*blocks, "## Failures", _failures(comparisons[0])]) + "\n"
 
@@ -84,12 +90,12 @@ def _section(comparison: Comparison, tables: dict[str, pd.DataFrame]) -> list[st
             ]
     if "by_depth" in tables:
         rows = (
-            [str(row.depth), str(row.targets), _estimate(row.difference, row.low, row.high, "+.3f")]
+            [str(row.neff), str(row.targets), _estimate(row.difference, row.low, row.high, "+.3f")]
             for row in tables["by_depth"].itertuples()
         )
         blocks += [
             "### TM-score gained from alignments",
-            _table(["Sequences", "Targets", _DIFFERENCE], rows),
+            _table(["Neff", "Targets", _DIFFERENCE], rows),
         ]
     return blocks
 
@@ -143,6 +149,16 @@ def _strata(table: pd.DataFrame, name: str, methods: list[str]) -> str:
     counts = table.groupby(name, sort=False, observed=True)["targets"].first()
     means = table.pivot(index="method", columns=name, values="tm").loc[methods, list(counts.index)]
     return _numbers(means, [f"{label} (n = {count})" for label, count in counts.items()], ".3f")
+
+
+def _contacts(table: pd.DataFrame) -> str:
+    styles = {"method": ("Method", "s"), "group": ("Group", "s")}
+    styles |= {name: (name.capitalize(), "d") for name in ("targets", "failed")}
+    styles |= {name: (name.capitalize(), ".3f") for name in ("precision", "sensitivity", "f1")}
+    styles |= {"mcc": ("MCC", ".3f")}
+    styles |= {name: (name.replace("top_", "Top "), ".3f") for name in TOP_COLUMNS}
+    columns = _columns(table, styles)
+    return _table(list(columns), zip(*columns.values(), strict=True))
 
 
 def _overlaps(targets: pd.DataFrame, notes: list[str]) -> str:

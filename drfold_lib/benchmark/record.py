@@ -19,7 +19,8 @@ from drfold_lib.features.templates.library import Library
 from drfold_lib.networks.predictions import SHIPPED_WEIGHTS
 from drfold_lib.pipeline.keys import digest, file_digest, source_version
 from drfold_lib.pipeline.stages import NETWORK_STAGES, STAGES
-from drfold_lib.targets.reading import read_text
+from drfold_lib.targets.target import Target
+from drfold_lib.targets.text import read_text
 
 FORMAT = 1
 _LIBRARIES = ("biopython", "gemmi", "numpy", "pandas", "scipy", "snakemake")
@@ -77,6 +78,13 @@ def differences(earlier: Record, record: Record, part: str) -> list[str]:
     return [name for name in old | new if old.get(name) != new.get(name)]
 
 
+def _knowledge(target: Target) -> str:
+    """A digest of what the sheet's cells and the files that they name say of a target."""
+    files = (*filter(None, [target.msa]), *target.models, *target.distances)
+    values = (target.known, target.reactivities, target.restraints)
+    return digest(*map(repr, values), *map(file_digest, files))
+
+
 def _versions() -> dict[str, str]:
     libraries = {*_LIBRARIES, *(name for stage in STAGES.values() for name in stage.libraries)}
     return {
@@ -110,6 +118,7 @@ def _checksums(
             for rank, model in enumerate(entry.models, start=1)
         }
     checksums = {name: file_digest(path) for name, path in files.items() if path}
+    checksums |= {f"knowledge of {case.target.id}": _knowledge(case.target) for case in cases}
     if settings.library:
         checksums["library"] = Library.open(settings.library).fingerprint
     return checksums | ({"training chains": training.checksum} if training else {})

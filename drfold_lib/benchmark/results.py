@@ -20,7 +20,7 @@ _TABLES = {
 PAGE, RECORD = "summary.md", "record.json"
 #: Every file that a benchmark may write at the top of its folder.
 NAMES = (
-    *(PAGE, RECORD, *(f"{name}.tsv" for name in ("scores", "per_target", *_TABLES))),
+    *(PAGE, RECORD, *(f"{name}.tsv" for name in ("scores", "per_target", "contacts", *_TABLES))),
     *(
         f"{name}{scope}.png"
         for name in ("distributions", "head_to_head")
@@ -30,14 +30,13 @@ NAMES = (
 
 
 def result_files(
-    scores: pd.DataFrame, comparisons: list[Comparison], notes: list[str]
+    scores: pd.DataFrame, comparisons: list[Comparison], contacts: pd.DataFrame, notes: list[str]
 ) -> dict[str, bytes]:
     """All but the record. `scores` has the rows of every source, also of one that is not used."""
     whole = comparisons[0]
     possible = {
         "by_identity": "training_identity" in whole.targets,
-        "by_depth": "alignment_depth" in whole.targets
-        and {FULL, WITH_ALIGNMENTS} <= set(whole.methods),
+        "by_depth": "neff" in whole.targets and {FULL, WITH_ALIGNMENTS} <= set(whole.methods),
     }
     tables = {
         name: pd.concat({each.scope: make(each) for each in comparisons}, names=["scope"])
@@ -46,7 +45,9 @@ def result_files(
         for name, make in _TABLES.items()
         if possible.get(name, True)
     }
-    files = {PAGE: summary_page(comparisons, tables, notes).encode()}
+    files = {PAGE: summary_page(comparisons, tables, contacts, notes).encode()}
+    if len(contacts):
+        tables["contacts"] = contacts
     tables["scores"] = scores.drop(columns="tabulated")
     tables["per_target"] = whole.targets.join(whole.measured("tm").add_prefix("tm_")).reset_index()
     files |= {f"{name}.tsv": _tsv(table) for name, table in tables.items()}

@@ -5,8 +5,9 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
-from drfold_lib.benchmark.cases import find_alignments, read_cases
+from drfold_lib.benchmark.cases import Case, find_alignments, read_cases
 from drfold_lib.benchmark.comparison import comparisons
+from drfold_lib.benchmark.contact_maps import contact_table
 from drfold_lib.benchmark.entrants import other_methods
 from drfold_lib.benchmark.options import Options
 from drfold_lib.benchmark.overlap import KnownChains, entries_files, target_table
@@ -17,9 +18,10 @@ from drfold_lib.benchmark.scoring import Scorer
 from drfold_lib.benchmark.sheets import Sheets
 from drfold_lib.benchmark.variants import VARIANTS
 from drfold_lib.errors import InputError
+from drfold_lib.features.alignments.alignment import sequence_weights
+from drfold_lib.features.alignments.reading import read_alignment
 from drfold_lib.pipeline.folder import ResultFolder
 from drfold_lib.pipeline.publishing import Publication
-from drfold_lib.targets.reading import read_text
 
 
 def run_benchmark(
@@ -49,7 +51,7 @@ def run_benchmark(
         _require_same_inputs(repeats, record, say)
     targets = target_table(options, cases, training)
     if alignments:
-        targets["alignment_depth"] = [_depth(alignments.get(name)) for name in targets.index]
+        targets["neff"] = [_neff(case, alignments.get(case.target.id)) for case in cases]
     with ExitStack() as locks:
         locks.enter_context(folder.lock())
         if share:
@@ -66,14 +68,16 @@ def run_benchmark(
         scorer = Scorer(cases, options.scored, folder.store)
         scores = scorer.table(ours + others)
         compared = comparisons(scores, targets, scorer.attainable(), options.scored, settings.seed)
-        files = result_files(scores, compared, _notes(options))
+        files = result_files(scores, compared, contact_table(cases, ours, targets), _notes(options))
         files[RECORD] = json.dumps(record, indent=2).encode()
         publication.publish("results", files, {})
     return folder.root / PAGE
 
 
-def _depth(alignment: Path | None) -> int:
-    return read_text(alignment).count(">") if alignment else 1
+def _neff(case: Case, alignment: Path | None) -> float:
+    if alignment is None:
+        return 1.0
+    return float(sequence_weights(read_alignment(alignment, case.target.chains).rows).sum())
 
 
 def _require_same_inputs(earlier: Record, record: Record, say: Callable[[str], None]) -> None:

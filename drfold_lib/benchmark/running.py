@@ -17,6 +17,7 @@ from drfold_lib.pipeline.plan import read_shard
 from drfold_lib.pipeline.planning import Request, plan_run, read_inputs
 from drfold_lib.pipeline.settings import Settings
 from drfold_lib.pipeline.store import unpack
+from drfold_lib.pipeline.summary import Outcome
 from drfold_lib.structure.model import Structure
 from drfold_lib.structure.writing import write_structure
 
@@ -37,15 +38,11 @@ class Runner:
         result = launching.predict(settings, Request(self.cores), self.profile)
         if not result.complete or any(outcome.status == "pending" for outcome in result.outcomes):
             raise InputError(f"run {name}: a job failed; see {result.run / 'logs'}, then run again")
-        predictions = ResultFolder(settings.output).predictions
-        entries = [
-            Entry(ranked_models(predictions / outcome.row.folder), outcome.confidence)
-            if outcome.status == "ok"
-            else Entry(failure=outcome.message)
-            for outcome in result.outcomes
-        ]
         if name == UNREFINED:
             entries = self._unrefined(settings, result)
+        else:
+            predictions = ResultFolder(settings.output).predictions
+            entries = [_entry(each, predictions / each.row.folder) for each in result.outcomes]
         ids = (case.target.id for case in self.sheets.cases)
         return Entrant(name, SOURCE, dict(zip(ids, entries, strict=True)))
 
@@ -80,6 +77,13 @@ def share_store(own: ResultFolder, shared: ResultFolder) -> None:
     own.work.mkdir(parents=True, exist_ok=True)
     link.unlink(missing_ok=True)
     link.symlink_to(os.path.relpath(store.resolve(), own.work.resolve()))
+
+
+def _entry(outcome: Outcome, folder: Path) -> Entry:
+    if outcome.status != "ok":
+        return Entry(failure=outcome.message)
+    contacts = next(folder.glob("contacts.npy"), None)
+    return Entry(ranked_models(folder), outcome.confidence, contacts=contacts)
 
 
 def _keys(settings: Settings) -> dict[str, Keys]:

@@ -1,7 +1,9 @@
 """The target sheet of each run: the user's, without the natives, and with what the run adds."""
 
+import csv
 import string
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from drfold_lib.benchmark.cases import Case
@@ -15,9 +17,10 @@ from drfold_lib.benchmark.variants import (
 )
 from drfold_lib.errors import InputError
 from drfold_lib.files import atomic_path
+from drfold_lib.metrics.contacts import CONTACT_DISTANCE
 from drfold_lib.pipeline.keys import digest
-from drfold_lib.pipeline.tables import table_text
 from drfold_lib.structure.nucleotides import CHAIN_SEPARATOR
+from drfold_lib.targets.target import Restraint, Target
 
 _BRACKETS = (
     "()",
@@ -26,6 +29,10 @@ _BRACKETS = (
     "<>",
     *(letter + letter.lower() for letter in string.ascii_uppercase),
 )
+
+
+_COLUMNS = ("id", "sequence", "structure", "shape", "msa", "restraints", "models")
+_RESTRAINT_COLUMNS = ("residue1", "residue2", "min", "max", "atom1", "atom2", "weight")
 
 
 @dataclass(frozen=True)
@@ -38,43 +45,48 @@ class Sheets:
 
     def write(self, run: str, folder: Path) -> Path:
         """A target to which the run adds nothing has the full method's row, and so its results."""
-        rows = [_given(case) | self._added(run, case, folder) for case in self.cases]
-        columns = list(dict.fromkeys(name for row in rows for name in row))
-        cells = ([row.get(name, "") for name in columns] for row in rows)
-        return _write(folder / "targets.tsv", table_text([columns, *cells]))
+        rows = [_row(self._informed(run, case), folder) for case in self.cases]
+        return _write(folder / "targets.tsv", [_COLUMNS, *rows])
 
-    def _added(self, run: str, case: Case, folder: Path) -> dict[str, str]:
+    def _informed(self, run: str, case: Case) -> Target:
         target = case.target
         if run == NATIVE_SECONDARY:
-            return {"structure": brackets(tuple(native_partners(case.match).tolist()))}
-        if run == WITH_ALIGNMENTS and target.id in self.alignments:
-            return {"msa": str(self.alignments[target.id])}
+            return replace(target, known=tuple(native_partners(case.match).tolist()))
+        if run == WITH_ALIGNMENTS:
+            return replace(target, msa=self.alignments.get(target.id, target.msa))
         if run == WITH_CONTACTS:
-            seed = int(digest(str(self.seed), *target.chains), 16)
-            if contacts := (true_contacts(case.match, seed) + 1).tolist():
-                table = table_text([("residue1", "residue2"), *contacts])
-                return {
-                    "restraints": str(_write(folder / "contacts" / f"{target.folder}.tsv", table))
-                }
+            drawn = true_contacts(case.match, int(digest(str(self.seed), *target.chains), 16))
+            contacts = (Restraint(i, j, 0.0, CONTACT_DISTANCE) for i, j in drawn.tolist())
+            return replace(target, restraints=(*target.restraints, *contacts))
         if run == WITH_PEERS:
             entries = (other.entries.get(target.id) for other in self.others)
-            if models := [entry.models[0] for entry in entries if entry and entry.models]:
-                return {"models": ";".join(map(str, models))}
-        return {}
+            models = (entry.models[0] for entry in entries if entry and entry.models)
+            return replace(target, models=(*target.models, *models))
+        return target
 
 
-def _given(case: Case) -> dict[str, str]:
-    target = case.target
-    return {
-        "id": target.folder,
-        "sequence": CHAIN_SEPARATOR.join(target.chains),
-        "structure": brackets(target.known or ()),
-    }
+def _row(target: Target, folder: Path) -> tuple[str, ...]:
+    """The cells that give `target` back. Its restraints go to a table in `folder`."""
+    restraints = target.distances
+    if target.restraints:
+        rows = ((each.first + 1, each.second + 1, *each[2:7]) for each in target.restraints)
+        table = folder / "restraints" / f"{target.folder}.tsv"
+        restraints += (_write(table, [_RESTRAINT_COLUMNS, *rows]),)
+    return (
+        target.folder,
+        CHAIN_SEPARATOR.join(target.chains),
+        brackets(target.known or ()),
+        ",".join("NA" if value is None else repr(value) for value in target.reactivities),
+        str(target.msa or ""),
+        ";".join(map(str, restraints)),
+        ";".join(map(str, target.models)),
+    )
 
 
-def _write(path: Path, text: str) -> Path:
-    with atomic_path(path) as scratch:
-        scratch.write_text(text, encoding="utf-8")
+def _write(path: Path, rows: Iterable[Sequence[object]]) -> Path:
+    """For the workflow to read, so numbers keep every digit and no cell is guarded."""
+    with atomic_path(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file, "excel-tab", lineterminator="\n").writerows(rows)
     return path
 
 

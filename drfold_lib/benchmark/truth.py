@@ -2,16 +2,13 @@
 
 import numpy as np
 from jaxtyping import Int
-from scipy.spatial import KDTree
 
+from drfold_lib.metrics.contacts import LONG_RANGE, Labels, contact_pairs
 from drfold_lib.metrics.matching import Match, match_residues
 from drfold_lib.metrics.pseudoknots import crossing_pairs
 from drfold_lib.structure.model import Structure
 from drfold_lib.structure.pairs import canonical_partners
 
-#: As in SPOT-RNA-2D: the nearest heavy atoms of a contact are within this many Å, and the
-#: residues of a long-range one are at least this far apart in the sequence.
-CONTACT_DISTANCE, LONG_RANGE = 8.0, 24
 TRUE_CONTACTS = 10
 #: The names of `pair_counts`.
 PAIR_COUNTS = ("pairs", "pairs_formed", "knot_pairs", "knot_pairs_formed")
@@ -42,13 +39,18 @@ def pair_counts(model: Structure, native: Structure) -> dict[str, float]:
     return dict(zip(PAIR_COUNTS, map(float, counts), strict=True))
 
 
+def contact_labels(match: Match) -> Labels:
+    """The native's contacts, on the residues of the model. A residue that it lacks is unknown."""
+    resolved = match.in_native >= 0
+    labels = np.where(resolved[:, None] & resolved, 0, -1)
+    pairs = np.sort(match.in_model[contact_pairs(match.native)])
+    first, second = pairs[pairs[:, 0] >= 0].T
+    labels[first, second] = 1
+    return labels
+
+
 def true_contacts(match: Match, seed: int) -> Int[np.ndarray, "contact 2"]:
     """A uniform draw from the native's long-range contacts, as indices of the model's residues."""
-    present = match.native.present & (match.in_model >= 0)[:, None]
-    residue = match.in_model[np.nonzero(present)[0]]
-    tree = KDTree(match.native.coordinates[present])
-    first, second = np.sort(residue[tree.query_pairs(CONTACT_DISTANCE, output_type="ndarray")]).T
-    size = len(match.model)
-    codes = np.unique((first * size + second)[second - first >= LONG_RANGE])
-    drawn = np.sort(np.random.default_rng(seed).permutation(codes)[:TRUE_CONTACTS])
-    return np.column_stack(np.divmod(drawn, size))
+    contacts = np.argwhere(np.triu(contact_labels(match) == 1, LONG_RANGE))
+    drawn = np.random.default_rng(seed).permutation(len(contacts))[:TRUE_CONTACTS]
+    return contacts[np.sort(drawn)]

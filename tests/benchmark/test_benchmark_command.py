@@ -126,9 +126,13 @@ def test_clusters_come_from_the_sheet_or_else_from_the_sequences(quick):
         (["--runs", "e2e"], "", "no run is named 'e2e'"),
         (["--runs", "ours_templates"], "", "needs a library"),
         (["--method", "x=absent"], "", "no such folder"),
+        (["--runs", "ours_peers"], "", "needs models"),
+        (["--runs", "ours_alignments"], "", "go together"),
+        (["--runs", "ours_alignments", "--alignments", "natives"], "", "no target's alignment"),
+        ([*PEERS, "--longest", "5"], "", "raise --longest"),
         (["--method", "ours=natives", "--runs", "ours"], "", "two methods are named 'ours'"),
         (["--peers", "natives"], "", "ID/METHOD.pdb"),
-        (["--scores", "t"], "id,tm\nR1117,0.3", "no method column"),
+        (["--scores", "t"], "id,tm\nR1117,0.3", "no header has the columns id or target, method"),
         (["--scores", "t"], "id,method,tm\nR1117,a,37", "line 2: tm is 37; write a number from 0"),
         (["--scores", "t"], "id;method;tm\nR1117;a;0,3", "line 2: tm is '0,3'"),
         (["--scores", "t"], "id,method,tm\nR1117,a,0.3\nR1117,a,0.4", "line 3: a second row"),
@@ -160,3 +164,20 @@ def test_a_file_that_is_no_record_is_refused(lab, text):
     Path("t").write_text(text)
     with pytest.raises(InputError, match="record"):
         lab.invoke("--repeat", "t", "-o", "out")
+
+
+def test_the_best_of_a_methods_models_is_found_and_long_targets_can_be_left_out(quick):
+    folder = Path("ranked/6YMC_A")
+    folder.mkdir(parents=True)
+    shutil.copy("peer_models/6YMC_A/DRfold.pdb", folder / "model_1.pdb")
+    (folder / "model_2.pdb").write_text("not a structure")
+    shutil.copy("natives/6YMC_A.pdb.gz", folder / "model_3.pdb.gz")
+    quick.run("--method", "ranked", "--metrics", "tm", "--longest", 26)
+    summary = quick.table("summary", "scope").loc["all"]
+    assert summary[["targets", "failed", "models"]].tolist() == [3, 2, 2]
+    assert summary["tm"] < summary["tm_best"] == pytest.approx(1 / 3, abs=1e-4)
+    # The other two are single strands with no pairs; the failed pseudoknot forms none of its own.
+    assert summary["pairs_formed"] == 1
+    quick.run("--method", "ranked", "--metrics", "tm")
+    summary = quick.table("summary", "scope").loc["all"]
+    assert 0 == summary["knot_pairs_formed"] < summary["pairs_formed"] < 1

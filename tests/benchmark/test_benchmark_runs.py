@@ -4,20 +4,16 @@ import importlib
 import json
 from pathlib import Path
 
-import numpy as np
 import pytest
 
-from drfold_lib.benchmark.cases import read_cases
-from drfold_lib.benchmark.running import brackets
 from drfold_lib.benchmark.variants import ABLATIONS
+from drfold_lib.errors import InputError
+from drfold_lib.metrics.scores import score
 from drfold_lib.pipeline import launching
 from drfold_lib.pipeline.job import run_job
 from drfold_lib.pipeline.plan import Plan
 from drfold_lib.pipeline.summary import write_report
-from drfold_lib.structure.pairs import canonical_partners
 from drfold_lib.structure.reading import read_structure
-from drfold_lib.structure.writing import write_structure
-from drfold_lib.targets.brackets import parse_brackets
 
 
 @pytest.fixture
@@ -70,19 +66,29 @@ def test_ablations_differ_share_their_work_and_resume(lab, stages_run):
     assert json.loads(Path("out/record.json").read_text()) == record
 
 
-def test_the_natives_pairs_keep_their_knot_and_land_on_the_targets_residues(lab):
-    native = read_structure(Path("natives/R1117.pdb.gz"))
-    write_structure(native.select(np.arange(2, len(native))), Path("natives/longer.pdb"))
-    Path("one.fa").write_text(f">longer\nCAC{native.sequence}")
-    (case,) = read_cases(Path("one.fa"), Path("natives"), None)
-    pairs = {(i + 3, j + 3) for i, j in enumerate(canonical_partners(native)) if min(i, j) >= 2}
-    assert {(i, j) for i, j in enumerate(case.native_partners) if j >= 0} == pairs
-    assert "[" in brackets(case.native_partners)
+def test_knowledge_reaches_the_models_and_another_folder_shares_the_work(lab, stages_run):
+    words = Path("targets.fa").read_text().split()
+    Path("one.fa").write_text("\n".join(words[:2]))
+    Path("msa").mkdir()
+    Path("msa/6YMC_A.a2m").write_text(f">query\n{words[1]}\n>other\nA{words[1][1:-1]}U\n")
+    options = ("--peers", "peer_models", "--models", 2, "--metrics", "tm")
+    runs = "ours,ours_alignments,ours_peers"
+    page = lab.run(*options, "--alignments", "msa", targets="one.fa", runs=runs).stdout
 
+    assert all("fold" in stages_run[name] for name in runs.split(","))
+    summary = lab.table("summary", "method")
+    models = sorted(Path("out/runs/ours/predictions/6YMC_A").glob("model_?.pdb"))
+    native = read_structure(Path("natives/6YMC_A.pdb.gz"))
+    fits = [score(read_structure(model), native, ["tm"])["tm"] for model in models]
+    expected = pytest.approx([fits[0], max(fits)], abs=1e-4)
+    assert summary.loc["ours", ["tm", "tm_best"]].tolist() == expected
+    gain = summary.loc["ours_alignments", "tm"] - summary.loc["ours", "tm"]
+    assert lab.table("by_depth", "neff")["difference"].tolist() == pytest.approx([gain], abs=2e-4)
+    assert "### TM-score against ours_peers" in page
 
-@pytest.mark.parametrize("seed", range(20))
-def test_any_pairs_survive_dot_bracket(seed):
-    first, second = np.random.default_rng(seed).permutation(60)[: 2 * seed].reshape(2, -1)
-    partners = np.full(60, -1)
-    partners[first], partners[second] = second, first
-    assert parse_brackets(brackets(tuple(partners)), ("A" * 60,)) == tuple(partners)
+    stages_run.clear()
+    lab.invoke("--repeat", "out/record.json", "-o", "again", "--share", "out")
+    assert not set().union(*stages_run.values()) & {"secondary", "e2e", "fold", "minimise"}
+    assert Path("again/summary.md").read_text() == page
+    with pytest.raises(InputError, match="has a store of its own"):
+        lab.invoke("--repeat", "out/record.json", "-o", "out", "--share", "third")
