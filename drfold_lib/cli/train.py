@@ -66,11 +66,17 @@ def train(
     options = Options(**{name: value for name, value in locals().items() if name in HELP})
     from drfold_lib.training.packing import PackOptions, packed
 
-    packing = PackOptions(before and before.date(), mutants, families, templates)
+    contacts = kind == "contacts"
+    packing = PackOptions(
+        before and before.date(), mutants, families, templates and not contacts, contacts
+    )
     data = packed(data, out / "train.npz", packing, cores)
     if validation is not None:
         validation = packed(
-            validation, out / "validation.npz", PackOptions(mutants=0, templates=False), cores
+            validation,
+            out / "validation.npz",
+            PackOptions(mutants=0, templates=False, contacts=contacts),
+            cores,
         )
     if pack_only:
         print(data)

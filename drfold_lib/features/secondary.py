@@ -5,14 +5,20 @@ from typing import Any
 
 import numpy as np
 import RNA
-from jaxtyping import Int
+from jaxtyping import Float, Int
 
+from drfold_lib.features.alignments.consensus import pair_energies
+from drfold_lib.features.alignments.features import AlignmentFeatures
 from drfold_lib.features.pair_channels import PairChannels
+from drfold_lib.structure.nucleotides import CAN_PAIR, encode
 
 #: Chains are folded as one strand. This linker cannot pair, and the hairpin that it closes costs
 #: about as much as starting a duplex.
 _LINKER = "NNNN"
 _MIN_PROBABILITY = 0.02
+#: A stacked residue costs slope x ln(reactivity + 1) + intercept kcal/mol (Deigan et al. 2009, with
+#: the values of Hajdin et al. 2013).
+_PROBING_SLOPE, _PROBING_INTERCEPT = 1.8, -0.6
 
 
 @cache
@@ -26,11 +32,19 @@ def _parameter_sets() -> list[tuple[Any, Any]]:
 
 
 def predict_pairs(
-    chains: tuple[str, ...], known: Int[np.ndarray, " res"] | None = None
+    chains: tuple[str, ...],
+    known: Int[np.ndarray, " res"] | None = None,
+    alignment: AlignmentFeatures | None = None,
+    reactivities: Float[np.ndarray, " res"] | None = None,
 ) -> PairChannels:
-    """Fold `chains`, keeping the residues of `known` pairs (partner or -1) from other partners."""
+    """Fold `chains`, keeping the residues of `known` pairs (partner or -1) from other partners.
+
+    An informative `alignment` guides the folding towards its consensus. `reactivities` are
+    normalised SHAPE or DMS values, NaN where there is none.
+    """
     strand = _LINKER.join(chains)
     real = np.flatnonzero(np.array(list(("-" * len(_LINKER)).join(chains))) != "-")
+    guide = pair_energies(alignment) if alignment is not None and alignment.informative else None
     maps = []
     for index, (energies, weights) in enumerate(_parameter_sets()):
         compound = RNA.fold_compound(strand, RNA.md(), RNA.OPTION_MFE | RNA.OPTION_PF)
@@ -38,6 +52,10 @@ def predict_pairs(
         compound.exp_params_subst(weights)
         if known is not None:
             _constrain(compound, real, known)
+        if reactivities is not None:
+            _add_reactivities(compound, real, reactivities)
+        if guide is not None:
+            _add_pair_energies(compound, real, guide, encode("".join(chains)))
         brackets, energy = compound.mfe()
         compound.exp_params_rescale(energy)
         compound.pf()
@@ -51,6 +69,26 @@ def predict_pairs(
     dense = np.stack(maps, axis=-1)[np.ix_(real, real)]
     i, j = np.nonzero(dense.any(-1))
     return PairChannels(np.stack([i, j], axis=-1), dense[i, j].astype(np.float32))
+
+
+def _add_reactivities(
+    compound: Any, real: Int[np.ndarray, " res"], reactivities: Float[np.ndarray, " res"]
+) -> None:
+    """A negative reactivity is noise around zero."""
+    energies = _PROBING_SLOPE * np.log1p(np.maximum(reactivities, 0)) + _PROBING_INTERCEPT
+    for residue in np.flatnonzero(np.isfinite(energies)):
+        compound.sc_add_stack(int(real[residue]) + 1, float(energies[residue]))
+
+
+def _add_pair_energies(
+    compound: Any,
+    real: Int[np.ndarray, " res"],
+    energies: Float[np.ndarray, "res res"],
+    letters: Int[np.ndarray, " res"],
+) -> None:
+    i, j = np.nonzero(np.triu(CAN_PAIR[letters[:, None], letters] & (np.abs(energies) >= 0.05), 1))
+    for first, second, energy in zip(real[i] + 1, real[j] + 1, energies[i, j], strict=True):
+        compound.sc_add_bp(int(first), int(second), float(energy))
 
 
 def _constrain(

@@ -5,6 +5,7 @@ from jaxtyping import Float
 from torch import Tensor, nn
 from torch.nn import functional
 
+from drfold_lib.features.contact_inputs import EVIDENCE_CHANNELS, PROFILE_CHANNELS
 from drfold_lib.features.inputs import OFFSET_BINS, PAIR_CHANNELS, PATH_BINS
 from drfold_lib.networks.layers import normalise, zero_linear
 from drfold_lib.structure.nucleotides import LETTERS
@@ -47,6 +48,20 @@ class Embedding(nn.Module):
         )
         pair = self.channels(inputs["channels"]) + rows[:, :, None] + columns[:, None]
         return single, pair + tables.to(pair.dtype)
+
+
+class EvidenceEmbedding(nn.Module):
+    """What a contact network adds to the pairs: possible stems, couplings and the profile."""
+
+    def __init__(self, pair_channels: int) -> None:
+        super().__init__()
+        self.pairs = nn.Linear(EVIDENCE_CHANNELS, pair_channels, bias=False)
+        self.sides = nn.Linear(PROFILE_CHANNELS, 2 * pair_channels, bias=False)
+        nn.init.normal_(self.sides.weight, std=0.05)
+
+    def forward(self, inputs: dict[str, Tensor]) -> Float[Tensor, "batch res res pair_channel"]:
+        rows, columns = self.sides(inputs["profile"]).chunk(2, dim=-1)
+        return self.pairs(inputs["evidence"]) + rows[:, :, None] + columns[:, None]
 
 
 class Recycling(nn.Module):

@@ -12,6 +12,8 @@ from drfold_lib.networks.transformer import MASKED_LOGIT
 
 _TYPICAL_DISTANCE = 20.0
 _MIN_ERROR = 0.3
+#: About one pair in eight is a contact.
+_CONTACT_PRIOR = -2.0
 
 
 class BinnedHead(nn.Module):
@@ -36,6 +38,21 @@ class BinnedHead(nn.Module):
         )
         hidden = functional.relu(self.hidden(both))
         return {name: layer(hidden).float() for name, layer in self.logits.items()}
+
+
+class ContactHead(nn.Module):
+    """Symmetric logits of two residues' being in contact."""
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.hidden = nn.Linear(channels, channels)
+        self.out = zero_linear(channels, 1)
+
+    def forward(
+        self, pair: Float[Tensor, "batch res res channel"]
+    ) -> Float[Tensor, "batch res res"]:
+        logits = self.out(functional.relu(self.hidden(pair)))[..., 0].float()
+        return logits + logits.mT + _CONTACT_PRIOR
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,4 +1,4 @@
-"""The whole network (Fig. 1A): one trunk under an end-to-end head, a geometry head or both."""
+"""The whole network (Fig. 1A): one trunk under end-to-end, geometry or contact heads."""
 
 from dataclasses import dataclass
 
@@ -8,12 +8,13 @@ from jaxtyping import Float
 from torch import Tensor, nn
 
 from drfold_lib.features.inputs import PAIRWISE
-from drfold_lib.networks.embedding import Embedding, Recycling
-from drfold_lib.networks.heads import BinnedHead, Layout, LayoutHead
+from drfold_lib.networks.embedding import Embedding, EvidenceEmbedding, Recycling
+from drfold_lib.networks.heads import BinnedHead, ContactHead, Layout, LayoutHead
 from drfold_lib.networks.layers import normalise, run_block
 from drfold_lib.networks.placement import place
 from drfold_lib.networks.presets import Preset
 from drfold_lib.networks.pyramid import Pyramid
+from drfold_lib.networks.resnet import ResNet
 from drfold_lib.networks.rigid import Rigid
 from drfold_lib.networks.structure_module import StructureModule
 from drfold_lib.networks.template_embedding import TemplateEmbedding
@@ -25,6 +26,7 @@ from drfold_lib.structure.geometry import BIN_COUNTS
 E2E_EDGES = np.linspace(2, 40, 37)
 #: Inputs are padded to a multiple of this, so that a pyramid of up to three levels halves evenly.
 SIDE_MULTIPLE = 4
+_TWO_AXES = (*PAIRWISE, "evidence", "contact", "judged")
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +57,9 @@ class Network(nn.Module):
             pair, BIN_COUNTS if preset.geometry else {"e2e": len(E2E_EDGES) + 1}
         )
         self.structure = StructureModule(preset) if preset.end_to_end else None
+        self.resnet = ResNet(pair, preset.residual_blocks) if preset.residual_blocks else None
+        self.evidence = EvidenceEmbedding(embedded) if preset.contacts else None
+        self.contacts = ContactHead(pair) if preset.contacts else None
 
     def forward(
         self,
@@ -77,6 +82,8 @@ class Network(nn.Module):
     ) -> Output:
         mask = inputs["mask"]
         single, pair = self.embedding(inputs)
+        if self.evidence is not None:
+            pair = pair + self.evidence(inputs)
         templates = self.templates if "template_channels" in inputs else None
         if templates is not None:
             aligned = templates(inputs)
@@ -87,9 +94,10 @@ class Network(nn.Module):
             )
             single_update, pair_update = self.recycling(previous.single, previous.pair, nitrogens)
             single, pair = single + single_update, pair + pair_update
-        if self.pyramid is not None:
-            pair_mask = (mask[:, :, None] * mask[:, None])[..., None].to(pair.dtype)
-            pair = self.pyramid(pair, pair_mask, recompute)
+        for trunk in (self.pyramid, self.resnet):
+            if trunk is not None:
+                pair_mask = (mask[:, :, None] * mask[:, None])[..., None].to(pair.dtype)
+                pair = trunk(pair, pair_mask, recompute)
         for block in self.blocks:
             single, pair = run_block(block, recompute, single, pair, mask)
         pair = normalise(pair if templates is None else pair + templates.to_output(aligned))
@@ -110,7 +118,7 @@ def stack_padded(samples: list[dict[str, np.ndarray]], shifts: list[int]) -> dic
     side = -(-max(map(sum, zip(lengths, shifts, strict=True))) // SIDE_MULTIPLE) * SIDE_MULTIPLE
     batch = {}
     for name, first in samples[0].items():
-        axes = 2 if name in PAIRWISE else 1
+        axes = 2 if name in _TWO_AXES else 1
         padded = np.zeros((len(samples), *[side] * axes, *first.shape[axes:]), dtype=first.dtype)
         for row, sample, length, shift in zip(padded, samples, lengths, shifts, strict=True):
             row[(slice(shift, shift + length),) * axes] = sample[name]

@@ -21,6 +21,7 @@ class Preset:
     pair_channels: int = 64
     levels: tuple[Level, ...] = ()
     transformer_blocks: int = 48
+    residual_blocks: int = 0
     recycles: int = 3
     structure_channels: int = 128
     structure_iterations: int = 5
@@ -30,9 +31,12 @@ class Preset:
     templates: bool = False
     end_to_end: bool = True
     geometry: bool = True
+    contacts: bool = False
 
     def with_heads(self, kind: str) -> "Preset":
-        """The same trunk as an `e2e` network, a `geometry` network or `both`."""
+        """The same trunk as an `e2e` or a `geometry` network, `both`, or one for `contacts`."""
+        if kind == "contacts":
+            return replace(self, end_to_end=False, geometry=False, templates=False, contacts=True)
         return replace(self, end_to_end=kind != "geometry", geometry=kind != "e2e")
 
 
@@ -49,6 +53,8 @@ PRESETS = {
         start_from_pairs=True,
         templates=True,
     ),
+    # SPOT-RNA-2D's ResNet, from the middle of its grid of 1-20 blocks and 32-96 filters.
+    "resnet": Preset(transformer_blocks=0, residual_blocks=10, recycles=0),
     # Every kind of block at its smallest, for tests and for trying out a set-up.
     "tiny": Preset(
         single_channels=16,

@@ -2,9 +2,11 @@
 
 import json
 from dataclasses import asdict
+from functools import cache
 from pathlib import Path
 from typing import Any
 
+import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 
@@ -40,3 +42,9 @@ def load_weights(path: Path) -> tuple[Network, dict[str, Any]]:
     network = Network(Preset(levels=levels, **header["preset"]))
     network.load_state_dict(tensors)
     return network, header["provenance"]
+
+
+@cache
+def loaded_network(path: Path) -> Network:
+    """Ready to predict, on the GPU if there is one. A process reads each file once."""
+    return load_weights(path)[0].eval().to("cuda" if torch.cuda.is_available() else "cpu")

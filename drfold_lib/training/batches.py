@@ -8,6 +8,7 @@ import torch
 from jaxtyping import Float, Int
 from torch import Tensor
 
+from drfold_lib.features.contact_inputs import evidence_inputs
 from drfold_lib.features.inputs import network_inputs, template_inputs
 from drfold_lib.features.pair_channels import CHANNELS, PairChannels
 from drfold_lib.features.templates.hits import Hit
@@ -15,7 +16,7 @@ from drfold_lib.networks.network import SIDE_MULTIPLE, stack_padded
 from drfold_lib.structure.frames import C4
 from drfold_lib.structure.nucleotides import UNKNOWN
 from drfold_lib.training.dataset import Alignment, Dataset, Example
-from drfold_lib.training.labels import pair_labels, residue_labels
+from drfold_lib.training.labels import contact_labels, pair_labels, residue_labels
 from drfold_lib.training.options import Options
 from drfold_lib.training.variants import partners_within
 
@@ -141,6 +142,12 @@ class Batches:
             if any(other.alignments for other in samples):
                 hits = [self._hit(alignment, kept) for alignment in sample.alignments]
                 inputs |= template_inputs(inputs["letters"], hits)
+            if self.options.kind == "contacts":
+                inputs |= evidence_inputs(
+                    inputs, example.evolution and example.evolution.select(kept)
+                )
+                contacts = contact_labels(self.data.units[example.unit], example.source[kept])
+                inputs |= {"contact": contacts == 1, "judged": contacts >= 0}
             arrays.append(inputs | residue_labels(beads, partners))
             pairs, labels = pair_labels(beads, inputs["path"], rng)
             chosen.append(np.c_[np.full(len(pairs), row), pairs + shift])

@@ -2,14 +2,17 @@
 
 import hashlib
 import zipfile
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from jaxtyping import Float, Int
 
 from drfold_lib.errors import InputError
+from drfold_lib.features.alignments.alignment import STATES
+from drfold_lib.features.alignments.features import AlignmentFeatures
 from drfold_lib.features.pair_channels import PairChannels
 from drfold_lib.files import atomic_path
 
@@ -29,6 +32,8 @@ class Unit:
     #: P, C4' and N in Å; NaN where absent.
     beads: Float[np.ndarray, "res 3 3"]
     partners: Int[np.ndarray, " res"]
+    #: Residues i <= j in contact. One that is not in contact with itself lacks the atoms to tell.
+    contacts: Int[np.ndarray, "pair 2"] = field(default_factory=lambda: np.zeros((0, 2), np.int32))
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +59,8 @@ class Example:
     #: Relative chance of being drawn.
     weight: float
     alignments: tuple[Alignment, ...] = ()
+    #: What an alignment of homologues tells, if `predicted` was made with one.
+    evolution: AlignmentFeatures | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,7 +108,45 @@ class Dataset:
                 percent=_join(
                     [np.rint(100 * example.predicted.values) for example in examples], np.uint8
                 ).T,
+                **self._contact_arrays(),
             )
+
+    @property
+    def has_contacts(self) -> bool:
+        return any(len(unit.contacts) for unit in self.units)
+
+    def _contact_arrays(self) -> dict[str, Any]:
+        """Only a set packed for contact networks has these."""
+        if not self.has_contacts:
+            return {}
+        features = {n: e.evolution for n, e in enumerate(self.examples) if e.evolution is not None}
+        upper = [f.couplings[np.triu_indices(len(f.counts), 1)] for f in features.values()]
+        return {
+            "contact_counts": [len(unit.contacts) for unit in self.units],
+            "contacts": _join([unit.contacts for unit in self.units], np.int32),
+            "evolved": np.array(list(features), np.int32),
+            "counts": _join(
+                [np.empty(0), *(f.counts.ravel() for f in features.values())], np.int32
+            ),
+            "couplings": _join([np.empty(0), *upper], np.float16),
+        }
+
+    def _with_contact_arrays(self, data: dict[str, np.ndarray]) -> "Dataset":
+        contacts = np.split(data["contacts"], np.cumsum(data["contact_counts"])[:-1])
+        examples, lengths = list(self.examples), data["lengths"][data["evolved"]]
+        counts = np.split(data["counts"], np.cumsum(lengths * STATES))
+        uppers = np.split(data["couplings"], np.cumsum(lengths * (lengths - 1) // 2))
+        for index, length, count, upper in zip(
+            data["evolved"], lengths, counts, uppers, strict=False
+        ):
+            couplings = np.zeros((length, length), dtype=np.float32)
+            couplings[np.triu_indices(length, 1)] = upper
+            features = AlignmentFeatures.without_rows(
+                count.reshape(length, STATES).astype(np.float32), couplings + couplings.T
+            )
+            examples[index] = replace(examples[index], evolution=features)
+        units = [replace(u, contacts=pairs) for u, pairs in zip(self.units, contacts, strict=True)]
+        return Dataset(units, examples)
 
     @classmethod
     def load(cls, path: Path) -> "Dataset":
@@ -129,7 +174,7 @@ class Dataset:
         alignments = map(
             Alignment, data["template"].tolist(), mappings, data["template_score"].tolist()
         )
-        return cls(
+        dataset = cls(
             list(map(Unit, data["entry"].tolist(), *(cut(a, "unit_lengths") for a in by_unit))),
             list(
                 map(
@@ -142,6 +187,7 @@ class Dataset:
                 )
             ),
         )
+        return dataset._with_contact_arrays(data) if "contacts" in data else dataset
 
 
 def checksum(path: Path) -> str:

@@ -8,9 +8,11 @@ from pathlib import Path
 
 import numpy as np
 from Bio.Align import PairwiseAligner
-from jaxtyping import Int
+from jaxtyping import Int, UInt8
 
 from drfold_lib.errors import InputError
+from drfold_lib.features.alignments.alignment import encode_rows
+from drfold_lib.features.alignments.reading import stockholm_rows
 from drfold_lib.structure.nucleotides import CAN_PAIR, decode, encode
 from drfold_lib.training.dataset import Unit
 from drfold_lib.training.variants import partners_within
@@ -33,6 +35,9 @@ class Homologue:
     #: The unit's residue for each of `letters`, or -1.
     source: Int[np.ndarray, " res"]
     letters: Int[np.ndarray, " res"]
+    #: The family's alignment, and the column of each of `letters` in it.
+    family: UInt8[np.ndarray, "row column"]
+    columns: Int[np.ndarray, " res"]
 
 
 def thread_families(folder: Path, units: list[Unit], seed: int) -> Iterator[list[Homologue]]:
@@ -52,22 +57,23 @@ def thread_families(folder: Path, units: list[Unit], seed: int) -> Iterator[list
         members = [_member(rows[k]) for k in rng.permutation(len(rows))[:_MAX_PROBES]]
         members = [m for m in members if _MIN_LENGTH <= len(m[0]) <= _MAX_LENGTH]
         anchors = _anchor(members, len(rows[0]), units, index)
-        threaded = [_thread(*member, anchors, units) for member in members[:_MAX_MEMBERS]]
+        if not anchors:
+            continue
+        family = encode_rows(rows)
+        threaded = [_thread(*member, family, anchors, units) for member in members[:_MAX_MEMBERS]]
         if found := [homologue for homologue in threaded if homologue is not None]:
             yield found
 
 
 def _read_stockholm(path: Path) -> Iterator[list[str]]:
-    rows: dict[str, str] = defaultdict(str)
     with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="latin-1") as lines:
-        for line in lines:
-            if line.startswith("//"):
-                if len({len(row) for row in rows.values()}) != 1:
-                    raise InputError(f"{path}: an alignment has no rows, or rows of unequal length")
-                yield list(rows.values())
-                rows.clear()
-            elif not line.startswith("#") and len(fields := line.split()) == 2:
-                rows[fields[0]] += fields[1].upper().replace("T", "U")
+        try:
+            for rows in stockholm_rows(lines):
+                if len({len(row) for _, row in rows}) != 1:
+                    raise InputError("an alignment has no rows, or rows of unequal length")
+                yield [row.upper().replace("T", "U") for _, row in rows]
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
 
 
 def _member(row: str) -> tuple[Int[np.ndarray, " res"], Int[np.ndarray, " res"]]:
@@ -105,7 +111,11 @@ def _anchor(
 
 
 def _thread(
-    letters: np.ndarray, columns: np.ndarray, anchors: dict[int, np.ndarray], units: list[Unit]
+    letters: np.ndarray,
+    columns: np.ndarray,
+    family: np.ndarray,
+    anchors: dict[int, np.ndarray],
+    units: list[Unit],
 ) -> Homologue | None:
     """The member on the unit that needs the fewest insertions and deletions, if any fits."""
     best, most = None, _MIN_COVERAGE
@@ -123,5 +133,5 @@ def _thread(
         jump &= np.maximum.accumulate(source)[:-1] >= 0
         source = np.where((np.r_[False, jump] | np.r_[jump, False]) & ~paired, -1, source)
         if (coverage := (source >= 0).mean()) > most:
-            best, most = Homologue(unit, source, letters), coverage
+            best, most = Homologue(unit, source, letters, family, columns), coverage
     return best

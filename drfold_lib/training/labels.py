@@ -6,6 +6,8 @@ from jaxtyping import Float, Int
 from drfold_lib.networks.network import E2E_EDGES
 from drfold_lib.structure.frames import IDEAL_BEADS, Frames, N
 from drfold_lib.structure.geometry import DIHEDRAL_BINS, DIHEDRALS, DISTANCES, dihedral_angle
+from drfold_lib.training.dataset import Unit
+from drfold_lib.training.variants import positions_within
 
 #: Pairs for each residue on which the binned heads are trained. All of them would cost as much
 #: as the trunk.
@@ -24,6 +26,16 @@ def residue_labels(
         "translation": frames.translation.astype(np.float32),
         "partner_step": np.where(partners < 0, 0, partners - np.arange(len(partners))),
     }
+
+
+def contact_labels(unit: Unit, source: Int[np.ndarray, " res"]) -> Int[np.ndarray, "res res"]:
+    """Among the unit's residues `source`: 1 for a contact, 0 for none, -1 where it is unknown."""
+    i, j = positions_within(unit, source)[unit.contacts].T
+    inside = (i >= 0) & (j >= 0)
+    touching = np.zeros((len(source), len(source)), dtype=np.int8)
+    touching[i[inside], j[inside]] = touching[j[inside], i[inside]] = 1
+    judged = touching.diagonal() == 1
+    return np.where(judged[:, None] & judged, touching, -1)
 
 
 def pair_importance(path: np.ndarray) -> np.ndarray:

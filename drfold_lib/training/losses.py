@@ -1,4 +1,4 @@
-"""The paper's losses (eq. 1-4), and those of the layout head."""
+"""The paper's losses (eq. 1-4), and those of the layout and contact heads."""
 
 import torch
 from jaxtyping import Float
@@ -20,6 +20,7 @@ WEIGHTS = {
     "position": 2.0,
     "distance": 3.0,
     "pairing": 1.0,
+    "contact": 4.0,
 }
 #: In Å: where FAPE is clamped, and the length that counts as a loss of 1.
 _FAPE_CLAMP, _FAPE_UNIT = 30.0, 10.0
@@ -32,6 +33,8 @@ def losses(network: Network, output: Output, batch: Batch) -> dict[str, Tensor]:
         name: functional.cross_entropy(logits, batch[name], reduction="sum") / max(len(logits), 1)
         for name, logits in network.binned(output.pair, batch["chosen"]).items()
     }
+    if network.contacts is not None:
+        terms["contact"] = contact_loss(network.contacts(output.pair), batch)
     with torch.autocast(output.pair.device.type, enabled=False):
         true = Rigid(batch["rotation"], batch["translation"])
         placed = batch["placed"][:, :, None] * batch["placed"][:, None]
@@ -41,6 +44,15 @@ def losses(network: Network, output: Output, batch: Batch) -> dict[str, Tensor]:
     return terms | {
         "loss": torch.stack([WEIGHTS[name] * term for name, term in terms.items()]).sum()
     }
+
+
+def contact_loss(logits: Float[Tensor, "batch res res"], batch: Batch) -> Tensor:
+    """Cross-entropy for each residue, since contacts grow with the length and not its square."""
+    judged = batch["judged"].triu(1)
+    entropy = functional.binary_cross_entropy_with_logits(
+        logits, batch["contact"].float(), reduction="none"
+    )
+    return (entropy * judged).sum() / batch["mask"].sum()
 
 
 def fape(trajectory: list[Rigid], true: Rigid, placed: Float[Tensor, "batch res res"]) -> Tensor:

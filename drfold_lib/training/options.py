@@ -17,8 +17,8 @@ def _option(default: Any, text: str) -> Any:
 class Options:
     """A plain dataclass, since a bare training node has no pydantic."""
 
-    preset: str = _option("compact", "Network size: compact, paper or tiny.")
-    kind: str = _option("both", "Heads to train: e2e, geometry or both.")
+    preset: str = _option("compact", "Network size: compact, paper, resnet or tiny.")
+    kind: str = _option("both", "Heads to train: e2e, geometry, both or contacts.")
     init: Path | None = _option(None, "Weights to start from. Parts that they lack start fresh.")
     steps: int = _option(30_000, "Optimiser steps.")
     seed: int = _option(0, "Seed of the initial weights and of every batch.")
@@ -41,7 +41,7 @@ class Options:
     def __post_init__(self) -> None:
         choices = {
             "preset": tuple(PRESETS),
-            "kind": ("e2e", "geometry", "both"),
+            "kind": ("e2e", "geometry", "both", "contacts"),
             "precision": ("auto", "bf16-mixed", "32-true"),
         }
         ranges = dict.fromkeys(("steps", "batch_pairs", "devices", "check_every"), (1, math.inf))

@@ -16,11 +16,12 @@ from rich.progress import track
 from drfold_lib.errors import InputError
 from drfold_lib.structure.nucleotides import decode
 from drfold_lib.structure.reading import read_entry, structure_files
+from drfold_lib.training.aligned_examples import with_family, with_simulated
 from drfold_lib.training.alignments import with_templates
 from drfold_lib.training.clusters import cluster_sequences
-from drfold_lib.training.dataset import Dataset, Unit, checksum
+from drfold_lib.training.dataset import Dataset, Example, Unit, checksum
 from drfold_lib.training.examples import family_examples, unit_examples
-from drfold_lib.training.homologues import thread_families
+from drfold_lib.training.homologues import Homologue, thread_families
 from drfold_lib.training.units import split_units
 
 #: A cluster of n units weighs n to this power in all.
@@ -42,6 +43,8 @@ class PackOptions:
     #: A folder of Stockholm alignments.
     families: Path | None = None
     templates: bool = True
+    #: Add what contact networks learn from: heavy-atom contacts and alignments.
+    contacts: bool = False
 
 
 def packed(data: Path, destination: Path, options: PackOptions, cores: int) -> Path:
@@ -54,6 +57,8 @@ def packed(data: Path, destination: Path, options: PackOptions, cores: int) -> P
     described = [options.before, options.mutants, options.templates, *map(checksum, files)]
     if options.families is not None:
         described += map(checksum, sorted(options.families.glob("*.sto*")))
+    if options.contacts:
+        described.append("contacts")
     digest, stamp = (
         hashlib.sha256(repr(described).encode()).hexdigest(),
         destination.with_suffix(".source"),
@@ -75,7 +80,7 @@ def pack(folder: Path, options: PackOptions, cores: int = 1) -> Dataset:
     files = structure_files(folder)
     with ProcessPoolExecutor(cores) as pool:
         distinct: dict[tuple[bytes, bytes], Unit] = {}
-        read = pool.map(partial(_read, before=options.before), files, chunksize=8)
+        read = pool.map(partial(_read, options=options), files, chunksize=8)
         for unit in _gather(read, "Reading", len(files)):
             distinct.setdefault((unit.letters.tobytes(), unit.chain.tobytes()), unit)
         units = list(distinct.values())
@@ -85,11 +90,12 @@ def pack(folder: Path, options: PackOptions, cores: int = 1) -> Dataset:
         clusters = cluster_sequences([decode(unit.letters) for unit in units])
         shares = np.bincount(clusters)[clusters] ** (_CLUSTER_POWER - 1.0)
         families = list(thread_families(options.families, units, _SEED)) if options.families else []
-        make = partial(unit_examples, mutants=options.mutants, seed=_SEED)
+        make = partial(_unit_examples, options=options)
         made = pool.map(make, range(len(units)), units, shares, chunksize=8)
         examples = _gather(made, "Predicting pairs", len(units))
         if families:
-            examples += _gather(pool.map(family_examples, families), "Threading", len(families))
+            threaded = pool.map(partial(_family_examples, options=options), families)
+            examples += _gather(threaded, "Threading", len(families))
         if not examples:
             raise InputError(
                 f"{folder}: no structure is short enough, or has a domain, to learn from"
@@ -102,11 +108,22 @@ def pack(folder: Path, options: PackOptions, cores: int = 1) -> Dataset:
     return Dataset(units, examples)
 
 
+def _unit_examples(index: int, unit: Unit, share: float, options: PackOptions) -> list[Example]:
+    examples = unit_examples(index, unit, share, options.mutants, _SEED)
+    return with_simulated(examples, unit, _SEED) if options.contacts else examples
+
+
+def _family_examples(family: list[Homologue], options: PackOptions) -> list[Example]:
+    examples = family_examples(family)
+    return with_family(examples, family, _SEED) if options.contacts else examples
+
+
 def _gather(groups: Iterable[list[Item]], label: str, total: int) -> list[Item]:
     return [item for group in track(groups, label, total) for item in group]
 
 
-def _read(path: Path, before: datetime.date | None) -> list[Unit]:
+def _read(path: Path, options: PackOptions) -> list[Unit]:
+    before = options.before
     try:
         entry = read_entry(path)
     except InputError as error:
@@ -117,4 +134,4 @@ def _read(path: Path, before: datetime.date | None) -> list[Unit]:
             log.warning("Skipped %s: it has no release date to hold against %s", path, before)
         if entry.release_date is None or entry.release_date >= before:
             return []
-    return split_units(path.name.split(".")[0], entry.structure)
+    return split_units(path.name.split(".")[0], entry.structure, options.contacts)

@@ -124,7 +124,7 @@ def train(
     lightning.seed_everything(options.seed, verbose=False)
     torch.set_num_threads(cores)
     torch.set_flush_denormal(True)
-    dataset = Dataset.load(data)
+    dataset = _load(data, options)
     provenance: dict[str, Any] = {"data_sha256": checksum(data), "version": __version__}
     provenance["options"] = {k: v for k, v in asdict(options).items() if k not in _INCIDENTAL}
     network = Network(PRESETS[options.preset].with_heads(options.kind))
@@ -137,7 +137,7 @@ def train(
                 f"{options.init}: has other sizes than --preset {options.preset}"
             ) from error
     _claim(out, provenance, dataset.entries)
-    checks = list(Batches(Dataset.load(validation), options).validation()) if validation else None
+    checks = list(Batches(_load(validation, options), options).validation()) if validation else None
     span = min(_MAX_AVERAGED_STEPS, options.steps / 20)
     trainer = lightning.Trainer(
         accelerator="cuda" if torch.cuda.is_available() else "cpu",
@@ -171,6 +171,15 @@ def train(
         weights_only=True,
     )
     return out / WEIGHTS_FILE
+
+
+def _load(path: Path, options: Options) -> Dataset:
+    dataset = Dataset.load(path)
+    if options.kind == "contacts" and not dataset.has_contacts:
+        raise InputError(
+            f"{path}: has no contacts; pack structures that have their bases, with --kind contacts"
+        )
+    return dataset
 
 
 def _wants_bf16(precision: str) -> bool:

@@ -7,19 +7,24 @@ from drfold_lib.structure.nucleotides import UNKNOWN, encode
 from drfold_lib.training.dataset import Unit
 
 #: Canonical pairs, and roughly how often each stands in structured RNAs.
-_PAIRS = np.array([encode(pair) for pair in ("GC", "CG", "AU", "UA", "GU", "UG")])
-_PAIR_SHARES = (0.31, 0.29, 0.15, 0.16, 0.045, 0.045)
+PAIRS = np.array([encode(pair) for pair in ("GC", "CG", "AU", "UA", "GU", "UG")])
+PAIR_SHARES = (0.31, 0.29, 0.15, 0.16, 0.045, 0.045)
 _DOMAIN_LENGTHS = (30, 160)
 #: A domain may have at most this share of its residues paired outside it.
 _MAX_LEAVING = 0.06
 
 
-def partners_within(unit: Unit, source: Int[np.ndarray, " res"]) -> Int[np.ndarray, " res"]:
-    """The unit's pairs among `source`, numbered by position in it."""
+def positions_within(unit: Unit, source: Int[np.ndarray, " res"]) -> Int[np.ndarray, " unit+1"]:
+    """Where each of the unit's residues stands in `source`, or -1; and -1 for the index -1."""
     position = np.full(len(unit.letters) + 1, -1)
     position[source] = np.arange(len(source))
     position[-1] = -1
-    return np.where(source < 0, -1, position[unit.partners[source]])
+    return position
+
+
+def partners_within(unit: Unit, source: Int[np.ndarray, " res"]) -> Int[np.ndarray, " res"]:
+    """The unit's pairs among `source`, numbered by position in it."""
+    return np.where(source < 0, -1, positions_within(unit, source)[unit.partners[source]])
 
 
 def mutate(
@@ -31,7 +36,7 @@ def mutate(
     opening = np.flatnonzero(
         (partners > np.arange(len(letters))) & (rng.random(len(letters)) < rate)
     )
-    mutant[opening], mutant[partners[opening]] = rng.choice(_PAIRS, len(opening), p=_PAIR_SHARES).T
+    mutant[opening], mutant[partners[opening]] = rng.choice(PAIRS, len(opening), p=PAIR_SHARES).T
     loose = (partners < 0) & ((rng.random(len(letters)) < rate / 6) | (letters == UNKNOWN))
     mutant[loose] = rng.choice(encode("AAUUCG"), loose.sum())
     return mutant

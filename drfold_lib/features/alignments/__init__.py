@@ -1,0 +1,1 @@
+"""Alignments of homologues: reading them, searching for them, and what they tell."""
