@@ -23,8 +23,9 @@ _SUITE = np.array(
 )
 _PAIR = ~np.isin(ATOM_NAMES, BACKBONE_ATOMS[:-1])
 _STEP = np.isin(ATOM_NAMES, ("C4'", "C3'", "C1'", *_OUTLINE))
-#: In Å⁻² for each atom. A suite's weight is divided by its conformer's variance.
-_SUITE_WEIGHT, _PAIR_WEIGHT, _STEP_WEIGHT = 0.06, 1.5, 0.8
+#: In Å⁻² for each atom. A suite's weight is divided by its conformer's variance. A pair
+#: outweighs all that pulls on its bases, or the pairs of a strained stem would stay open.
+_SUITE_WEIGHT, _PAIR_WEIGHT, _STEP_WEIGHT = 0.08, 12.0, 2.5
 _MIN_VARIANCE = 0.05
 
 

@@ -9,6 +9,7 @@ from drfold_lib.atoms.blueprint import Blueprint
 from drfold_lib.atoms.energy import Positions, repulsion_energy, shape_energy, tether_energy
 from drfold_lib.atoms.neighbours import NeighbourList
 from drfold_lib.folding import lbfgs
+from drfold_lib.structure.nucleotides import ATOM_NAMES
 
 
 class Stage(NamedTuple):
@@ -30,10 +31,12 @@ _TOLERANCE = 2e-3
 _GIVE, _NO_GIVE = 0.5, 1e3
 #: No given atom is taken to be more exact than this, in Å.
 _MIN_NOISE = 0.25
+#: Of each atom's tether. C4' is held firmly, so that a residue turns about it and the fold stays.
+_TETHER_WEIGHTS = np.where(np.array(ATOM_NAMES) == "C4'", 6.0, 0.6)
 #: A suite that is let go altogether can twist until its O2' is caught between phosphate oxygens.
 _MIN_SUITE_TRUST = 0.25
 #: In Å: a rigid fragment with this RMSD, or two atoms that overlap by this much, are strained.
-_MAX_STRAIN, _MAX_OVERLAP = 0.05, 0.5
+_MAX_STRAIN, _MAX_OVERLAP = 0.07, 0.7
 
 
 class Relaxation:
@@ -50,6 +53,7 @@ class Relaxation:
         tethered = np.isfinite(given[..., 0]) & blueprint.mask
         self._tethered, self._anchors = blueprint.index[tethered], given[tethered]
         self._spread = float(np.hypot(noise, _MIN_NOISE))
+        self._tethers = _TETHER_WEIGHTS[np.nonzero(tethered)[1]] / (2 * self._spread**2)
         self._strains = np.zeros(len(self._rigid.starts) - 1)
         #: From 1 down: how firmly each residue is held to its given place and its flexible shapes.
         self.trust = np.ones(len(blueprint.letters))
@@ -61,7 +65,7 @@ class Relaxation:
         least = np.minimum.reduceat(trust[self._flexible.atoms], self._flexible.starts[:-1])
         least[: self._suites] = np.maximum(least[: self._suites], _MIN_SUITE_TRUST)
         weights, unread = self._weights * np.sqrt(least), np.zeros(len(least))
-        tethers = trust[self._tethered] / (2 * self._spread**2)
+        tethers = trust[self._tethered] * self._tethers
 
         def objective(flat: lbfgs.Vector) -> tuple[float, lbfgs.Vector]:
             x, gradient = flat.reshape(-1, 3), np.zeros((len(trust), 3))
