@@ -63,7 +63,10 @@ def check_report_free(results: ResultFolder) -> None:
 def write_report(run: Path) -> None:
     """Publish the summary and the HTML report of a run."""
     results = Plan.read(run).results
-    outcomes = read_outcomes(results, run)
+    publish_report(results, read_outcomes(results, run))
+
+
+def publish_report(results: ResultFolder, outcomes: list[Outcome]) -> None:
     text = _summary(outcomes)
     Publication.of_report(results).publish(digest(text), {results.summary.name: text.encode()}, {})
     refusals = Pages(results).publish(_viewable(outcomes))

@@ -7,6 +7,7 @@ import gemmi
 import numpy as np
 from jaxtyping import Float
 
+from drfold_lib import __version__
 from drfold_lib.errors import InputError
 from drfold_lib.files import atomic_path
 from drfold_lib.structure.model import CHAIN_NAMES, Structure
@@ -112,8 +113,9 @@ def _model_cif(
     document = gemmi.cif.Document()
     block = document.add_new_block(_ENTRY)
     _table(block, "entry", "id", [(_ENTRY,)])
-    _table(block, "audit_conform", "dict_name dict_version", [("mmcif_ma.dic", "1.4.6")])
-    _table(block, "software", "pdbx_ordinal name classification", [(1, "drfold", "model building")])
+    _table(block, "audit_conform", "dict_name dict_version", [("mmcif_ma.dic", "1.4.9")])
+    software = (1, "drfold", __version__, "model building")
+    _table(block, "software", "pdbx_ordinal name version classification", [software])
     _describe_target(block, built)
     _describe_model(block, built)
     _describe_quality(block, built, has_confidence, predicted_tm)
@@ -201,6 +203,9 @@ def _describe_model(block: gemmi.cif.Block, built: gemmi.Structure) -> None:
         "ordinal_id model_id model_group_id model_name data_id model_type",
         [(1, 1, 1, built.name, 2, "Ab initio model")],
     )
+    # Since version 1.4.7 these replace the two ids above, which older readers still need.
+    _table(block, "ma_model_group", "id name", [(1, "Prediction")])
+    _table(block, "ma_model_group_link", "group_id model_id", [(1, 1)])
 
 
 def _describe_quality(

@@ -1,5 +1,7 @@
 import dataclasses
 
+import gemmi
+import modelcif.reader
 import numpy as np
 import pytest
 from Bio.PDB import MMCIFParser, PDBParser
@@ -64,6 +66,27 @@ def test_model_cif_lists_entities_and_confidence(model, tmp_path):
     assert tables["_ma_qa_metric_global.metric_value"] == [f"{CONFIDENCE.mean():.2f}", "0.432"]
     write_structure(model, tmp_path / "a.cif")
     assert "_ma_qa_metric" not in (tmp_path / "a.cif").read_text()
+
+
+def test_the_reference_reader_of_model_cif_finds_the_confidence(model, tmp_path):
+    write_structure(model, tmp_path / "a.cif", CONFIDENCE, 0.4321)
+    with (tmp_path / "a.cif").open() as file:
+        (system,) = modelcif.reader.read(file)
+    ((read,),) = system.model_groups
+    assert len(list(read.get_atoms())) == model.present.sum()
+    local = [metric for metric in read.qa_metrics if metric.mode == "local"]
+    assert [metric.value for metric in local] == list(CONFIDENCE)
+    assert [(m.residue.asym.id, m.residue.seq_id) for m in local[3:5]] == [("A", 4), ("B", 1)]
+    assert [metric.value for metric in read.qa_metrics if metric.type == "pTM"] == [0.432]
+
+
+def test_gemmi_and_biotite_find_the_confidence(model, tmp_path):
+    write_structure(model, tmp_path / "a.cif", CONFIDENCE, 0.5)
+    read = gemmi.read_structure(str(tmp_path / "a.cif"))
+    assert [entity.polymer_type for entity in read.entities] == [gemmi.PolymerType.Rna] * 2
+    assert [r[0].b_iso for chain in read[0] for r in chain] == pytest.approx(CONFIDENCE)
+    atoms = load_structure(tmp_path / "a.cif", extra_fields=["b_factor"])
+    assert atoms.b_factor[atoms.atom_name == "C4'"] == pytest.approx(CONFIDENCE)
 
 
 def test_what_pdb_cannot_hold_is_refused_and_fits_mmcif(model, tmp_path):

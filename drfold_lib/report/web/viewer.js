@@ -29,7 +29,9 @@ class Viewer {
       },
     });
     await plugin.init();
-    if (!(await plugin.mountAsync(element))) throw new Error("The 3D view needs WebGL, which this browser lacks.");
+    await Promise.all([plugin.mountAsync(element), plugin.canvas3dInitialized]).catch((cause) => {
+      throw new Error("The 3D view needs WebGL, which this browser lacks.", { cause });
+    });
     new ResizeObserver(() => element.clientWidth && plugin.handleResize()).observe(element);
     return new Viewer(plugin, onPoint);
   }
