@@ -29,8 +29,10 @@ def _ratios(timings: Timings) -> Iterator[str]:
             gain = (one.wall / one.count) / (own.wall / own.count)
             yield f"Two cores against one, {length} nt, wall time: {gain:.2f}x"
         if work == ours.FOLD and (theirs := timings.get((original.FOLD, length))):
-            gain = _times(theirs.wall / own.wall, [theirs])
-            yield f"{work} against Fold.py, {length} nt, wall time: {gain}"
+            wall, cpu = (
+                _times(x, [theirs]) for x in (theirs.wall / own.wall, theirs.cpu / own.cpu)
+            )
+            yield f"{work} against Fold.py, {length} nt: {wall} in wall time, {cpu} in CPU time"
         if work == original.REBUILD and (theirs := timings.get((original.ARENA, length))):
             gain = _times((theirs.cpu / theirs.count) / (own.cpu / own.count), [theirs])
             yield f"Rebuild against Arena, {length} nt, CPU time a model: {gain}"

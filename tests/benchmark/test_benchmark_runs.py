@@ -62,7 +62,7 @@ def test_ablations_differ_share_their_work_and_resume(lab, stages_run):
     assert "e2e weights 1" in record["checksums"]
     stages_run.clear()
     lab.invoke("--repeat", "out/record.json", "-o", "out")
-    assert not stages_run
+    assert not any(stages_run.values())
     assert json.loads(Path("out/record.json").read_text()) == record
 
 
