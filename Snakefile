@@ -2,10 +2,13 @@
 
 
 include: "rules/common.smk"
+include: "rules/homologues.smk"
+include: "rules/alignment.smk"
 include: "rules/secondary.smk"
 include: "rules/templates.smk"
 include: "rules/e2e.smk"
 include: "rules/geometry.smk"
+include: "rules/contacts.smk"
 include: "rules/fold.smk"
 include: "rules/rebuild.smk"
 include: "rules/minimise.smk"
@@ -18,5 +21,6 @@ rule all:
     default_target: True
     input:
         goals,
+        reported,
         # Snakemake would run a rule with no input even when all is done.
         workflow.snakefile,

@@ -7,6 +7,7 @@ dependencies:
       - gemmi==0.7.5
       - jaxtyping==0.3.11
       - llvmlite==0.50.0
+      - molstar-cli==0.0.1
       - numba==0.68.1
       - numpy==2.4.6
       - scipy==1.17.1

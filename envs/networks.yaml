@@ -4,18 +4,28 @@ dependencies:
   - python=3.11
   - pip
   - pip:
+      - contourpy==1.3.3
+      - cycler==0.12.1
       - filelock==4.7.0
+      - fonttools==4.69.1
       - fsspec==2026.9.0
       - jaxtyping==0.3.11
       - jinja2==3.1.6
+      - kiwisolver==1.5.1
       - markupsafe==3.0.4
+      - matplotlib==3.11.2
       - mpmath==1.3.0
       - networkx==3.6.1
       - numpy==2.4.6
+      - packaging==25.0
+      - pillow==13.0.0
+      - pyparsing==3.3.4
+      - python-dateutil==4.0.0
       - safetensors==0.8.0
       - scipy==1.17.1
       - setuptools==84.2.1
       - sympy==1.14.0
       - torch==2.13.0
       - typing-extensions==4.16.0
+      - tzdata==2026.6
       - wadler-lindig==0.1.8

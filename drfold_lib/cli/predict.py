@@ -1,5 +1,6 @@
-"""`drfold predict`: sequences in, ranked all-atom models out."""
+"""`drfold predict` and `drfold contacts`: the commands that run the workflow."""
 
+from collections.abc import Mapping
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -11,68 +12,110 @@ from drfold_lib.pipeline.stages import STAGE_NAMES
 
 if TYPE_CHECKING:
     from drfold_lib.pipeline.plan import Plan, Row
+    from drfold_lib.pipeline.planning import Request
 
 
 class Deployment(StrEnum):
     conda = "conda"
 
 
+Targets = Annotated[Path, typer.Argument(help="A FASTA file, or a TSV or CSV sheet.")]
+Output = Annotated[Path, typer.Option("--output", "-o", help="The result folder.")]
+Cores = Annotated[int | None, typer.Option("--cores", "-c", min=1, help="Cores to use [1].")]
+Database = Annotated[Path | None, typer.Option(help="A FASTA file to search for homologues.")]
+Config = Annotated[Path | None, typer.Option(help="A YAML file of settings.")]
+Profile = Annotated[str | None, typer.Option(help="local, slurm, or a Snakemake profile's folder.")]
+Sdm = Annotated[
+    Deployment | None,
+    typer.Option("--sdm", "--software-deployment-method", help="Run jobs in conda environments."),
+]
+DryRun = Annotated[bool, typer.Option("--dry-run", "-n", help="List the work and change nothing.")]
+Forcerun = Annotated[
+    list[str] | None,
+    typer.Option("--forcerun", "-R", metavar="STAGE", help="Redo it and all that follows."),
+]
+
+
 def predict(
-    targets: Annotated[Path, typer.Argument(help="A FASTA file, or a TSV or CSV sheet.")],
-    output: Annotated[Path, typer.Option("--output", "-o", help="The result folder.")],
-    cores: Annotated[
-        int | None, typer.Option("--cores", "-c", min=1, help="Cores to use [1].")
-    ] = None,
+    targets: Targets,
+    output: Output,
+    cores: Cores = None,
     models: Annotated[int | None, typer.Option(help="Models for each target [5].")] = None,
     library: Annotated[Path | None, typer.Option(help="A template library.")] = None,
     max_template_date: Annotated[
         str | None, typer.Option(metavar="YYYY-MM-DD", help="Use no template released later.")
     ] = None,
+    database: Database = None,
     until: Annotated[
         str, typer.Option(metavar="STAGE", help=f"Stop after one of {', '.join(STAGE_NAMES)}.")
     ] = STAGE_NAMES[-1],
-    config: Annotated[Path | None, typer.Option(help="A YAML file of settings.")] = None,
-    profile: Annotated[
-        str, typer.Option(help="local, slurm, or a Snakemake profile's folder.")
-    ] = "local",
-    sdm: Annotated[
-        Deployment | None,
-        typer.Option(
-            "--sdm", "--software-deployment-method", help="Run jobs in conda environments."
-        ),
-    ] = None,
-    dry_run: Annotated[
-        bool, typer.Option("--dry-run", "-n", help="List the work and change nothing.")
-    ] = False,
-    forcerun: Annotated[
-        list[str] | None,
-        typer.Option("--forcerun", "-R", metavar="STAGE", help="Redo it and all that follows."),
-    ] = None,
+    config: Config = None,
+    profile: Profile = None,
+    sdm: Sdm = None,
+    dry_run: DryRun = False,
+    forcerun: Forcerun = None,
 ) -> None:
     """Predict structures. Run it again to resume, or after changing targets or settings."""
-    from drfold_lib.pipeline import launching
-    from drfold_lib.pipeline.configuration import load_settings
     from drfold_lib.pipeline.planning import Request
-    from drfold_lib.pipeline.progress import job_failure
 
-    given = {
+    options = {
         "targets": targets,
         "output": output,
         "models": models,
         "library": library,
         "max_template_date": max_template_date,
+        "database": database,
     }
-    settings = load_settings(config, {k: value for k, value in given.items() if value is not None})
-    request = Request(cores, until, forcerun or ())
+    _run(options, config, Request(cores, until, forcerun or ()), profile, sdm, dry_run)
+
+
+def contacts(
+    targets: Targets,
+    output: Output,
+    cores: Cores = None,
+    database: Database = None,
+    config: Config = None,
+    profile: Profile = None,
+    sdm: Sdm = None,
+    dry_run: DryRun = False,
+    forcerun: Forcerun = None,
+) -> None:
+    """Predict contact maps alone: an array, a ranked list and a picture for each target."""
+    from drfold_lib.pipeline.planning import Request
+
+    request = Request(cores, forcerun=forcerun or (), product="contacts")
+    options = {"targets": targets, "output": output, "database": database}
+    _run(options, config, request, profile, sdm, dry_run)
+
+
+def _run(
+    options: Mapping[str, object],
+    config: Path | None,
+    request: "Request",
+    profile: str | None,
+    sdm: Deployment | None,
+    dry_run: bool,
+) -> None:
+    from drfold_lib.pipeline import launching
+    from drfold_lib.pipeline.configuration import load_settings
+    from drfold_lib.pipeline.folder import ResultFolder
+    from drfold_lib.pipeline.progress import job_failure
+    from drfold_lib.pipeline.summary import report_path
+
+    given = {name: value for name, value in options.items() if value is not None}
+    settings = load_settings(config, given)
     if dry_run:
         _echo_plan(*launching.preview(settings, request))
         return
     result = launching.predict(settings, request, profile, ["--sdm", sdm.value] if sdm else [])
     echo_failures([(o.row, o.message) for o in result.outcomes if o.status == "failed"], err=True)
     echo_tally(result.outcomes)
+    to_the_end = request.until == STAGE_NAMES[-1]
     if not result.complete:
         typer.echo(f"error: {job_failure(result.run)}; then run the same command again", err=True)
-    allowed = ("ok",) if until == STAGE_NAMES[-1] else ("ok", "pending")
+    elif to_the_end and request.product == "models":
+        typer.echo(f"report: {report_path(ResultFolder(settings.output))}")
+    allowed = ("ok",) if to_the_end else ("ok", "pending")
     if not result.complete or any(outcome.status not in allowed for outcome in result.outcomes):
         raise typer.Exit(1)
 
@@ -81,9 +124,9 @@ def _echo_plan(plan: "Plan", rows: "list[Row]") -> None:
     counts = {name: [job.tasks for job in jobs.values()] for name, jobs in plan.jobs.items()}
     counts |= {"report": [1]} if plan.reports else {}
     if counts:
-        typer.echo(f"{'stage':<10}{'jobs':>6}{'tasks':>9}")
+        typer.echo(f"{'stage':<11}{'jobs':>6}{'tasks':>9}")
         for name, tasks in [*counts.items(), ("total", sum(counts.values(), []))]:
-            typer.echo(f"{name:<10}{len(tasks):>6}{sum(tasks):>9}")
+            typer.echo(f"{name:<11}{len(tasks):>6}{sum(tasks):>9}")
     else:
         typer.echo("Nothing to be done.")
     echo_failures([(row, row.problem) for row in rows if row.problem], err=True)

@@ -27,9 +27,10 @@ def status(output: Annotated[Path, typer.Argument(help="A result folder.")]) -> 
     if run is None or not run.is_dir():
         raise InputError(f"{output}: no run has started here; give the -o of `drfold predict`")
     typer.echo(f"{'Running' if results.in_use() else 'Not running'}; logs are in {run / 'logs'}")
-    for stage, total in stage_totals(Plan.read(run)).items():
-        typer.echo(f"{stage:<10}{settled_tasks(run, stage):>8}/{total}")
-    outcomes = read_outcomes(results, run)
+    plan = Plan.read(run)
+    for stage, total in stage_totals(plan).items():
+        typer.echo(f"{stage:<11}{settled_tasks(run, stage):>8}/{total}")
+    outcomes = read_outcomes(ResultFolder(output, plan.product), run)
     echo_failures([(o.row, o.message) for o in outcomes if o.status == "failed"])
     echo_tally(outcomes)
 

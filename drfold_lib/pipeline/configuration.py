@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from drfold_lib.errors import InputError
 from drfold_lib.folding.settings import FoldSettings
 from drfold_lib.pipeline.settings import Settings
-from drfold_lib.targets.reading import read_text
+from drfold_lib.targets.text import read_text
 
 #: A setting's name, after those of the sections around it.
 _Name = tuple[str, ...]

@@ -7,12 +7,13 @@ import uuid
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import IO
+from typing import IO, Literal
 
 from drfold_lib.errors import InputError
 from drfold_lib.pipeline.documents import read_document, write_document
 from drfold_lib.pipeline.store import Store
 
+Product = Literal["models", "contacts"]
 _KEPT_RUNS = 5
 #: Long enough for `drfold status` to let go of the lock that it tests.
 _LOCK_WAIT = 0.2
@@ -21,6 +22,8 @@ _LOCK_WAIT = 0.2
 @dataclass(frozen=True)
 class ResultFolder:
     root: Path
+    #: A target's models and its contact maps are published apart. This says which are meant.
+    product: Product = "models"
 
     @cached_property
     def work(self) -> Path:
@@ -32,7 +35,11 @@ class ResultFolder:
 
     @cached_property
     def receipts(self) -> Path:
-        return self.work / "receipts"
+        return self.work / "receipts" / self.product
+
+    @cached_property
+    def contacts(self) -> "ResultFolder":
+        return ResultFolder(self.root, "contacts")
 
     @property
     def summary(self) -> Path:
@@ -41,6 +48,9 @@ class ResultFolder:
     @cached_property
     def store(self) -> Store:
         return Store(self.work / "store")
+
+    def database_index(self, digest: str) -> Path:
+        return self.work / "databases" / digest
 
     def lock(self) -> IO[bytes]:
         """Hold the folder until the returned file closes, as it does however the process ends."""

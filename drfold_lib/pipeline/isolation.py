@@ -1,6 +1,7 @@
 """Running tasks in a child process, so that one which crashes or hangs takes no other with it."""
 
 import errno
+import gc
 import multiprocessing
 import signal
 import sys
@@ -15,6 +16,8 @@ from drfold_lib.pipeline.journal import State
 
 _DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _OUT_OF_MEMORY = "give the job more memory, or run fewer at once"
+#: Importing PyTorch makes a million lasting objects, which the default would scan many times.
+_RARE_COLLECTION = 100_000
 
 
 class DiskFullError(Exception):
@@ -22,18 +25,17 @@ class DiskFullError(Exception):
 
 
 class Worker:
-    """Calls `function` in one long-lived child, which is replaced whenever it dies.
+    """Calls functions in one long-lived child, which is replaced whenever it dies.
 
     The child does all the heavy imports. The parent stays small, so the kernel picks the child
     when memory runs out, and it never forks with CUDA or threads running.
     """
 
-    def __init__(self, function: Callable[[int], None]) -> None:
-        self._function = function
+    def __init__(self) -> None:
         self._child: tuple[BaseProcess, Connection] | None = None
 
-    def run(self, task: int, timeout: float) -> tuple[State, str]:
-        """`done`, `failed` with the exception, or `died` with the cause."""
+    def run(self, task: Callable[[], object], timeout: float | None = None) -> tuple[State, str]:
+        """`done`, `failed` with the exception, or `died` with the cause. `task` must pickle."""
         process, pipe = self._child = self._child or self._start()
         try:
             pipe.send(task)
@@ -67,6 +69,7 @@ class Worker:
 
     def _serve(self, pipe: Connection, parents_end: Connection) -> None:
         parents_end.close()
+        gc.set_threshold(_RARE_COLLECTION)
         while True:
             try:
                 task = pipe.recv()
@@ -76,9 +79,9 @@ class Worker:
             sys.stdout.flush()
             pipe.send(reply)
 
-    def _attempt(self, task: int) -> tuple[str, str]:
+    def _attempt(self, task: Callable[[], object]) -> tuple[str, str]:
         try:
-            self._function(task)
+            task()
         except Exception as error:
             if isinstance(error, OSError) and error.errno in _DISK_FULL:
                 return "disk", str(error)

@@ -1,9 +1,11 @@
 """One job: a stage on every target of a shard."""
 
 import os
+import resource
 import time
 from collections import Counter
 from contextlib import AbstractContextManager, closing, nullcontext
+from functools import lru_cache, partial
 from pathlib import Path
 
 from drfold_lib.pipeline.compiling import first_in_line, numba_cache
@@ -17,10 +19,10 @@ from drfold_lib.pipeline.journal import (
     journal_path,
     read_events,
 )
-from drfold_lib.pipeline.keys import source_version
+from drfold_lib.pipeline.keys import needs, source_version
 from drfold_lib.pipeline.plan import Molecule, Plan, Task, read_shard
 from drfold_lib.pipeline.publishing import Publication
-from drfold_lib.pipeline.stages import NETWORK_STAGES, STAGES
+from drfold_lib.pipeline.stages import NETWORK_STAGES, PUBLISHING_STAGES, STAGES
 from drfold_lib.pipeline.steps import Step, run_step
 
 #: A task is given up after it has been started this often without an end.
@@ -28,6 +30,7 @@ _MAX_STARTS = 2
 #: The default time limit of a task: enough to compile and to load libraries on a busy file
 #: system, and many times its estimate.
 _GRACE_SECONDS, _PATIENCE = 600, 30
+_KEEPING_GEOMETRY = ("keep_geometry", "work_folder")
 
 
 class JobError(Exception):
@@ -40,39 +43,63 @@ def run_job(run: Path, stage: str, name: str, manifest: Path, will_retry: bool =
     With `will_retry`, the job fails after its other tasks if one ran out of memory or time, so
     that the cluster tries that one again with more of both.
     """
+    with closing(Worker()) as worker:
+        settle_job(worker, run, stage, name, manifest, will_retry)
+
+
+def settle_job(
+    worker: Worker, run: Path, stage: str, name: str, manifest: Path, will_retry: bool = False
+) -> None:
+    """`run_job` in a worker that may serve other jobs too."""
     job = _Job(run, stage, name)
-    with closing(Worker(job.compute)) as worker:
-        states = [job.settle(index, worker, will_retry) for index in range(len(job.work))]
+    states = [job.settle(index, worker, will_retry) for index in range(len(job.work))]
     if "died" in states:
         raise JobError(f"{states.count('died')} tasks need another attempt")
     write_document(manifest, Counter(states))
 
 
+@lru_cache(1)
+def _work(run: Path, stage: str, name: str) -> tuple[Plan, list[tuple[Molecule, Task]]]:
+    plan = Plan.read(run)
+    job = plan.jobs[stage][name]
+    # Shortest first: other jobs may be waiting for the first task to compile.
+    return plan, [
+        (molecule, task)
+        for molecule in reversed(read_shard(run, job.shard))
+        for task in molecule.tasks
+        if task.stage == stage and job.member in (None, task.member)
+    ]
+
+
+def _compute(run: Path, stage: str, name: str, index: int) -> None:
+    plan, work = _work(run, stage, name)
+    molecule, task = work[index]
+    if stage in NETWORK_STAGES:
+        # Snakemake lowers a job's threads to the cores that it has, and they change results.
+        threads = str(plan.settings["threads"])
+        os.environ.update(OMP_NUM_THREADS=threads, MKL_NUM_THREADS=threads)
+    print(task.folder or task.key, f"{molecule.length} nt", sep="\t", flush=True)
+    start = time.process_time()
+    run_step(Step(plan, molecule, task))
+    megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
+    print(f"\t{time.process_time() - start:.2f} CPU s\t{megabytes} MB so far")
+
+
 class _Job:
     def __init__(self, run: Path, stage: str, name: str) -> None:
-        self.run, self.stage, self.plan = run, stage, Plan.read(run)
+        self.run, self.stage, self.name = run, stage, name
+        self.plan, self.work = _work(run, stage, name)
         self.results = self.plan.results
-        job = self.plan.jobs[stage][name]
-        # Shortest first: other jobs may be waiting for the first task to compile.
-        self.work = [
-            (molecule, task)
-            for molecule in reversed(read_shard(run, job.shard))
-            for task in molecule.tasks
-            if task.stage == stage and job.member in (None, task.member)
-        ]
         self.journal = journal_path(run, stage, name)
         earlier = list(read_events(self.journal))
         self.latest = {event.task: event for event in earlier}
         self.starts = Counter(event.task for event in earlier if event.state == "started")
         self.uncompiled = STAGES[stage].compiles
         self.cache = numba_cache(self.results.work / "cache" / "numba")
-
-    def compute(self, index: int) -> None:
-        if self.stage in NETWORK_STAGES:
-            # Snakemake lowers a job's threads to the cores that it has, and they change results.
-            threads = str(self.plan.settings["threads"])
-            os.environ.update(OMP_NUM_THREADS=threads, MKL_NUM_THREADS=threads)
-        run_step(Step(self.plan, self.results, *self.work[index]))
+        #: For each geometry result that folding lets go of, the last task that reads it.
+        drops = stage == "fold" and not any(map(self.plan.settings.get, _KEEPING_GEOMETRY))
+        work = enumerate(self.work if drops else ())
+        self.last_use = {key: index for index, (each, _) in work for key in each.keys["geometry"]}
 
     def settle(self, index: int, worker: Worker, will_retry: bool) -> State:
         if self.results.current_run() != self.results.work / "runs" / self.run.name:
@@ -94,23 +121,23 @@ class _Job:
             state, message = self._attempt(index, worker)
             if state == "died" and not (will_retry and self.starts[index] + 1 < _MAX_STARTS):
                 state = "failed"
-        if (self.stage, state) == ("fold", "done") and not self.plan.settings["keep_geometry"]:
-            for key in molecule.keys["geometry"]:
+        for key in molecule.keys["geometry"]:
+            if state == "done" and self.last_use.get(key) == index:
                 self.results.store.remove("geometry", key)
         append_event(self.journal, Event(index, state, subject, message))
         return state
 
     def _attempt(self, index: int, worker: Worker) -> tuple[State, str]:
-        molecule, task = self.work[index]
+        molecule, _ = self.work[index]
         settings = self.plan.settings
         estimate = STAGES[self.stage].time(molecule.length, settings["models"])
         patience = _GRACE_SECONDS + _PATIENCE * estimate
         timeout = settings["target_timeout"] or round(patience * settings["resource_factor"])
+        compute = partial(_compute, self.run, self.stage, self.name, index)
         with self._turn_to_compile():
-            start = time.monotonic()
-            state, message = worker.run(index, timeout * (1 + self.starts[index]))
-        fields = (task.folder or task.key, f"{molecule.length} nt", state, message)
-        print(*fields, f"{time.monotonic() - start:.2f} s", sep="\t", flush=True)
+            state, message = worker.run(compute, timeout * (1 + self.starts[index]))
+        if message:
+            print(f"\t{state}: {message}", flush=True)
         return state, message
 
     def _turn_to_compile(self) -> AbstractContextManager[None]:
@@ -120,18 +147,22 @@ class _Job:
         return first_in_line(self.cache, self.stage, source_version(self.stage))
 
     def _stored(self, task: Task) -> bool:
+        if task.folder and self.stage in PUBLISHING_STAGES:
+            return False
         return self.stage not in self.plan.forced and self.results.store.has(self.stage, task.key)
 
     def _ready(self, molecule: Molecule, task: Task) -> bool:
         if self.stage == "evaluate":
             models = Publication.of_target(self.results, task.folder)
             return models.facts(molecule.keys["rank"][0]) is not None
-        needed = ((need, key) for need in STAGES[self.stage].needs for key in molecule.keys[need])
+        stages = needs(self.stage, molecule.keys, self.plan.settings["work_folder"])
+        needed = ((need, key) for need in stages for key in molecule.keys[need])
         return all(self.results.store.has(need, key) for need, key in needed)
 
 
 def log_to(path: Path) -> None:
     """Send all output of this process and its children, compiled code included, to a file."""
+    path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("ab") as file:
         for descriptor in (1, 2):
             os.dup2(file.fileno(), descriptor)

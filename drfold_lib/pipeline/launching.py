@@ -2,8 +2,11 @@
 
 import contextlib
 import os
+import subprocess
+import sys
 import tempfile
 from collections.abc import Sequence
+from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,16 +15,23 @@ import psutil
 from drfold_lib.errors import InputError
 from drfold_lib.pipeline.compiling import user_cache, writable
 from drfold_lib.pipeline.folder import ResultFolder
+from drfold_lib.pipeline.keys import digest
 from drfold_lib.pipeline.plan import Plan, Row, read_rows
 from drfold_lib.pipeline.planning import Request, plan_run, read_inputs
 from drfold_lib.pipeline.progress import showing_progress
+from drfold_lib.pipeline.publishing import Publication
 from drfold_lib.pipeline.settings import Settings
 from drfold_lib.pipeline.summary import Outcome, read_outcomes
+from drfold_lib.pipeline.tables import table_text
 
 _PACKAGE = Path(__file__).parents[1]
 #: The wheel carries the workflow inside the package; a checkout has it at its top.
 WORKFLOW = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parent
 _PROFILES = WORKFLOW / "workflow" / "profiles"
+#: The estimated seconds up to which starting a process for each job would be much of a run's cost.
+_SMALL_RUN = 60
+#: What Snakemake too sets for a job, so that libraries do not take every core.
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
 class Result(NamedTuple):
@@ -42,16 +52,19 @@ def preview(settings: Settings, request: Request) -> tuple[Plan, list[Row]]:
 def predict(
     settings: Settings,
     request: Request | None = None,
-    profile: str = "local",
+    profile: str | None = None,
     snakemake_options: Sequence[str] = (),
 ) -> Result:
-    """Plan what is missing from the result folder, and have Snakemake make it."""
+    """Plan what is missing from the result folder, and have Snakemake make it.
+
+    With no profile and no options, a small run that leaves nothing to schedule does without it.
+    """
     request = request or Request()
     inputs, results = read_inputs(settings), ResultFolder(settings.output)
-    options = ["--profile", _located(profile), *snakemake_options]
+    options = ["--profile", _located(profile or "local"), *snakemake_options]
     if request.cores:
         options += ["--cores", str(request.cores)]
-    if profile == "local":
+    if profile in (None, "local"):
         # Jobs on long targets then take turns instead of exhausting the machine together.
         options += ["--resources", f"mem_mb={psutil.virtual_memory().total >> 20}"]
     with results.lock():
@@ -60,8 +73,37 @@ def predict(
         complete = True
         if plan.jobs or plan.reports:
             with showing_progress(run, plan):
-                complete = _snakemake(results, run, options)
-        return Result(run, complete, read_outcomes(results, run))
+                if profile or snakemake_options or not _is_small(plan):
+                    complete = _snakemake(results, run, options)
+                else:
+                    complete = _in_turn(run)
+        outcomes = read_outcomes(plan.results, run)
+        if plan.product == "contacts":
+            _publish_contact_summary(results, outcomes)
+        return Result(run, complete, outcomes)
+
+
+def _publish_contact_summary(results: ResultFolder, outcomes: list[Outcome]) -> None:
+    """The report stage is for models. A contact map has no view, and no confidence."""
+    rows = [
+        (row.id, "ok" if status == "ok" else "failed", row.length, None, message, row.folder)
+        for row, status, message in map(attrgetter("row", "status", "message"), outcomes)
+    ]
+    text = table_text([("id", "status", "length", "confidence", "message", "folder"), *rows])
+    Publication.of_report(results).publish(digest(text), {results.summary.name: text.encode()}, {})
+
+
+def _is_small(plan: Plan) -> bool:
+    jobs = [job for named in plan.jobs.values() for job in named.values()]
+    in_line = all((job.shard, job.member) == (0, None) for job in jobs)
+    plain = plan.settings["threads"] == 1 and "homologues" not in plan.jobs
+    return in_line and plain and sum(job.seconds for job in jobs) <= _SMALL_RUN
+
+
+def _in_turn(run: Path) -> bool:
+    """A new process, since the caller's may have threads, and a job forks its worker."""
+    command = [sys.executable, "-m", "drfold_lib.pipeline.in_turn", str(run)]
+    return not subprocess.call(command, cwd=_PACKAGE.parent, env=os.environ | _ONE_THREAD)
 
 
 def _located(profile: str) -> str:

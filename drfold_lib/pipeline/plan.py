@@ -1,12 +1,15 @@
 """The work of one run, frozen in files: every cluster job reads the Snakefile again."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from drfold_lib.pipeline.documents import read_document, write_document
-from drfold_lib.pipeline.folder import ResultFolder
+from drfold_lib.pipeline.folder import Product, ResultFolder
 from drfold_lib.pipeline.keys import Keys
+from drfold_lib.targets.target import Restraint
 
 
 class Task(NamedTuple):
@@ -28,10 +31,14 @@ class Molecule:
     known: tuple[int, ...] | None
     keys: Keys
     tasks: list[Task] = field(default_factory=list)
+    reactivities: Sequence[float | None] = ()
+    restraints: Sequence[Restraint] = ()
+    #: The paths of its `msa`, `models` and `distances`, where it has them.
+    files: dict[str, list[str]] = field(default_factory=dict)
 
     @property
     def name(self) -> str:
-        return self.keys["secondary"][0]
+        return self.keys["rank"][0]
 
     @property
     def length(self) -> int:
@@ -46,8 +53,10 @@ class Row(NamedTuple):
     length: int
     problem: str = ""
     molecule: str = ""
+    #: The key of the published files that the run is for: its models, or its contact maps.
     rank_key: str = ""
     score_key: str = ""
+    native: str = ""
 
 
 class Job(NamedTuple):
@@ -65,7 +74,7 @@ class Job(NamedTuple):
 class Plan:
     #: `Settings`, as JSON values.
     settings: dict[str, Any]
-    #: A digest of the library, the weights and the natives as they were planned with, by path.
+    #: A digest of each file that results depend on, as it was planned with, by path.
     contents: dict[str, str]
     #: For each stage with work, its jobs by name.
     jobs: dict[str, dict[str, Job]]
@@ -75,27 +84,30 @@ class Plan:
     until: str
     #: Whether the report is to be written.
     reports: bool
+    product: Product = "models"
 
-    @property
+    @cached_property
     def results(self) -> ResultFolder:
-        return ResultFolder(Path(self.settings["output"]))
+        return ResultFolder(Path(self.settings["output"]), self.product)
 
     def write(self, run: Path, rows: list[Row], shards: list[list[Molecule]]) -> None:
         for index, molecules in enumerate(shards):
             write_document(run / "shards" / f"{index}.json", {"molecules": molecules})
         write_document(run / "rows.json", {"rows": rows})
-        write_document(run / "plan.json", vars(self))
+        write_document(
+            run / "plan.json", {each.name: getattr(self, each.name) for each in fields(self)}
+        )
 
     @classmethod
     def read(cls, run: Path) -> Self:
-        fields = read_document(run / "plan.json")
-        if not fields:
+        values = read_document(run / "plan.json")
+        if not values:
             raise FileNotFoundError(f"{run} holds no plan")
-        fields["jobs"] = {
+        values["jobs"] = {
             stage: {name: Job(*job) for name, job in named.items()}
-            for stage, named in fields["jobs"].items()
+            for stage, named in values["jobs"].items()
         }
-        return cls(**fields)
+        return cls(**values)
 
 
 def read_rows(run: Path) -> list[Row]:
@@ -105,10 +117,13 @@ def read_rows(run: Path) -> list[Row]:
 def read_shard(run: Path, shard: int) -> list[Molecule]:
     return [
         Molecule(
-            chains=tuple(fields["chains"]),
-            known=fields["known"] and tuple(fields["known"]),
-            keys=fields["keys"],
-            tasks=[Task(*task) for task in fields["tasks"]],
+            chains=tuple(values["chains"]),
+            known=values["known"] and tuple(values["known"]),
+            keys=values["keys"],
+            tasks=[Task(*task) for task in values["tasks"]],
+            reactivities=values["reactivities"],
+            restraints=[Restraint(*restraint) for restraint in values["restraints"]],
+            files=values["files"],
         )
-        for fields in read_document(run / "shards" / f"{shard}.json")["molecules"]
+        for values in read_document(run / "shards" / f"{shard}.json")["molecules"]
     ]

@@ -38,11 +38,17 @@ class Publication:
             return None
         return receipt["facts"] if sizes == receipt["sizes"] else None
 
+    def owns(self, name: str) -> bool:
+        return name in read_document(self.receipt).get("sizes", {})
+
     def check_free(self, name: str, content: bytes | None = None) -> None:
         """Refuse to go on if someone else's file has this name, unless it holds `content`."""
         path = self.directory / name
-        ours = name in read_document(self.receipt).get("sizes", {})
-        if not ours and (path.exists() or path.is_symlink()) and not _holds(path, content):
+        if (
+            not self.owns(name)
+            and (path.exists() or path.is_symlink())
+            and not _holds(path, content)
+        ):
             raise InputError(f"{path} was not made by drfold; move it, or choose another folder")
 
     def publish(self, key: str, files: Mapping[str, bytes], facts: Mapping[str, Any]) -> None:

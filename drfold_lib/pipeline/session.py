@@ -18,6 +18,8 @@ from drfold_lib.pipeline.summary import read_outcomes, write_report
 RETRIES = 2
 #: A job asks for this many times its estimate, and these minutes for starting and compiling.
 _TIME_MARGIN, _START_MINUTES = 4, 20
+#: In bytes, on a slow file system.
+_INDEXED_A_MINUTE = 2e8
 
 
 @cache
@@ -36,7 +38,7 @@ def manifests(run: str, stages: tuple[str, ...], shard: int | None = None) -> li
 
 
 def job_inputs(run: str, stage: str, name: str) -> list[str]:
-    return manifests(run, STAGES[stage].needs, plan_of(run).jobs[stage][name].shard)
+    return manifests(run, STAGES[stage].waits_for, plan_of(run).jobs[stage][name].shard)
 
 
 def job_megabytes(run: str, stage: str, name: str, attempt: int) -> int:
@@ -48,6 +50,12 @@ def job_minutes(run: str, stage: str, name: str, attempt: int) -> int:
     plan = plan_of(run)
     minutes = _START_MINUTES + _TIME_MARGIN * plan.jobs[stage][name].seconds / 60
     return math.ceil(minutes * plan.settings["resource_factor"] * attempt)
+
+
+def index_minutes(run: str, attempt: int) -> int:
+    settings = plan_of(run).settings
+    minutes = _START_MINUTES + Path(settings["database"]).stat().st_size / _INDEXED_A_MINUTE
+    return math.ceil(minutes * settings["resource_factor"] * attempt)
 
 
 class Session:
@@ -71,7 +79,7 @@ class Session:
 
     def verdict(self) -> None:
         """Fail the run if a target failed."""
-        if self._run and not self._planned and not self._workflow.dryrun:
+        if self._run and not self._planned and self._executes():
             outcomes = read_outcomes(plan_of(self._run).results, Path(self._run))
             failed = [outcome for outcome in outcomes if outcome.status == "failed"]
             if failed:
@@ -82,6 +90,11 @@ class Session:
         """Report on the targets that did finish, after a job has failed for good."""
         if self._run and plan_of(self._run).reports:
             write_report(Path(self._run))
+
+    def _executes(self) -> bool:
+        # With no executor, Snakemake only draws, lists, lints or reports.
+        workflow = self._workflow
+        return not (workflow.dryrun or workflow.touch or workflow.executor_plugin is None)
 
     def _plan(self) -> str:
         from drfold_lib.pipeline.configuration import check_settings, setting_places
@@ -96,8 +109,7 @@ class Session:
         forced = [name for name in STAGE_NAMES if flags.forceall or name in flags.forcerun]
         cores = workflow.resource_settings.cores if workflow.local_exec else None
         request, inputs = Request(cores, until[-1], forced), read_inputs(settings)
-        # With no executor, Snakemake only draws, lists or lints the jobs.
-        if workflow.dryrun or workflow.touch or workflow.executor_plugin is None:
+        if not self._executes():
             run = Path(self._held.enter_context(tempfile.TemporaryDirectory()))
             plan_run(inputs, request, run, dry_run=True)
             return str(run)

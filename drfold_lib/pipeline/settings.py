@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationInfo, field_validator
 
 from drfold_lib.folding.settings import FoldSettings
+from drfold_lib.networks.contact_weights import SHIPPED_CONTACT_WEIGHTS
 from drfold_lib.networks.predictions import SHIPPED_WEIGHTS
 from drfold_lib.targets.reading import MAX_LENGTH
 
@@ -37,10 +38,14 @@ class Settings(BaseModel):
     """A template library from `drfold library`."""
     max_template_date: datetime.date | None = None
     """Use only templates released on or before this day, YYYY-MM-DD."""
+    database: Location | None = None
+    """A FASTA file in which to search for homologues of each target that has no `msa`."""
     e2e_weights: Ensemble = Field(default_factory=lambda: SHIPPED_WEIGHTS)
     """The end-to-end ensemble: a weights file for each member. By default, the shipped files."""
     geometry_weights: Ensemble = Field(default_factory=lambda: SHIPPED_WEIGHTS)
     """The geometry ensemble: a weights file for each member. By default, the shipped files."""
+    contacts_weights: tuple[Location, ...] = Field(default_factory=lambda: SHIPPED_CONTACT_WEIGHTS)
+    """The contact ensemble, likewise. An empty list leaves contact maps out."""
     withhold: Literal["secondary", "sequence"] | None = None
     """For ablations: an input that the networks do not get."""
     fold: FoldSettings = Field(default_factory=FoldSettings)
@@ -49,13 +54,15 @@ class Settings(BaseModel):
     """The most minimiser steps for a model. By default the minimiser chooses."""
     metrics: tuple[str, ...] = ("tm", "rmsd", "lddt", "inf_all", "clashscore")
     """The scores of `drfold score` that the summary lists where a native is given."""
+    work_folder: bool = False
+    """Publish seq.fasta, e2e_*.npy and geo.npy in DRfold's format beside each target's models."""
     threads: Count = 1
-    """Threads of each network and minimisation job. Another value gives other coordinates."""
+    """Threads of a search, network or minimisation job. Another value gives other coordinates."""
     split_members: bool = False
     """Run each ensemble member as its own job."""
     keep_geometry: bool = True
     """Keep the geometry predictions, which are most of the store, once a target is folded."""
-    shard_seconds: Positive = 150
+    shard_seconds: Positive = 400
     """The estimated CPU seconds of one shard of targets, over all its stages."""
     max_shards: Count = 80
     """Shards grow past `shard_seconds` rather than exceed this number."""
@@ -84,7 +91,9 @@ class Settings(BaseModel):
         except ValueError:
             raise ValueError("write a date as YYYY-MM-DD") from None
 
-    @field_validator("e2e_weights", "geometry_weights", "metrics", mode="before")
+    @field_validator(
+        "e2e_weights", "geometry_weights", "contacts_weights", "metrics", mode="before"
+    )
     @classmethod
     def _one_or_many(cls, value: Any) -> Any:
         return [value] if isinstance(value, str | Path) else value

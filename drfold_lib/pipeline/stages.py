@@ -7,7 +7,7 @@ from dataclasses import dataclass
 class Stage:
     #: The stages whose results it reads.
     needs: tuple[str, ...]
-    #: Our packages that decide its result, beyond `structure`.
+    #: Our packages and modules that decide its result, beyond `structure`.
     code: tuple[str, ...]
     #: The installed distributions that decide its result.
     libraries: tuple[str, ...]
@@ -19,6 +19,12 @@ class Stage:
     per_model: bool = False
     #: Whether its first run in an installation compiles Numba code.
     compiles: bool = False
+    #: Stages that it reads for some targets or settings only.
+    may_need: tuple[str, ...] = ()
+
+    @property
+    def waits_for(self) -> tuple[str, ...]:
+        return self.needs + self.may_need
 
     def time(self, length: int, models: int) -> float:
         return _polynomial(self.seconds, length) * (models if self.per_model else 1)
@@ -40,9 +46,23 @@ _NETWORK = Stage(
 )
 #: In the order of the work. Only `report`, which reads them all, is not sharded.
 STAGES = {
-    "secondary": Stage(
+    "homologues": Stage(
         needs=(),
-        code=("features",),
+        code=("features", "features/alignments"),
+        libraries=("viennarna",),
+        seconds=(5, 20, 20),
+        megabytes=(4000, 0, 40),
+    ),
+    "alignment": Stage(
+        needs=("homologues",),
+        code=("features/alignments",),
+        libraries=(),
+        seconds=(0.1, 0, 2),
+        megabytes=(1000, 0, 15),
+    ),
+    "secondary": Stage(
+        needs=("alignment",),
+        code=("features", "features/alignments"),
         libraries=("viennarna",),
         seconds=(0.002, 0, 0.03, 0.003),
         megabytes=(400, 0, 1),
@@ -57,9 +77,17 @@ STAGES = {
     ),
     "e2e": _NETWORK,
     "geometry": _NETWORK,
+    "contacts": Stage(
+        needs=("homologues", "alignment", "secondary"),
+        code=("features", "features/alignments", "networks", "pipeline/deliverables.py"),
+        libraries=("torch",),
+        seconds=(0.02, 0, 0.25, 0.005),
+        megabytes=(1000, 0, 28),
+    ),
     "fold": Stage(
-        needs=("templates", "e2e", "geometry"),
-        code=("folding", "metrics"),
+        needs=("alignment", "templates", "e2e", "geometry"),
+        may_need=("contacts",),
+        code=("folding", "metrics", "pipeline/outside.py"),
         libraries=("numba",),
         seconds=(0.005, 0.1, 0.03),
         megabytes=(800, 60, 6),
@@ -85,8 +113,9 @@ STAGES = {
         compiles=True,
     ),
     "rank": Stage(
-        needs=("templates", "fold", "minimise"),
-        code=("metrics",),
+        needs=("alignment", "templates", "fold", "minimise"),
+        may_need=("e2e", "geometry"),
+        code=("metrics", "pipeline/deliverables.py", "folding/work_folder_writing.py"),
         libraries=("gemmi",),
         seconds=(0.002, 0.015),
         megabytes=(500, 20),
@@ -102,4 +131,10 @@ STAGES = {
     ),
 }
 STAGE_NAMES = (*STAGES, "report")
-NETWORK_STAGES = ("e2e", "geometry")
+#: The stages with a task for each ensemble member, and all those that run a network.
+MEMBER_STAGES = ("e2e", "geometry")
+NETWORK_STAGES = (*MEMBER_STAGES, "contacts")
+#: The stages that give each target its files.
+PUBLISHING_STAGES = ("contacts", "rank")
+#: The stages of `drfold contacts`.
+CONTACT_STAGES = (*STAGES["contacts"].needs, "contacts", "report")

@@ -4,7 +4,6 @@ A step imports its science when it runs, so that a job loads, and its environmen
 """
 
 import datetime
-import tempfile
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
@@ -12,26 +11,29 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
-from jaxtyping import Int
+from jaxtyping import Float, Int
 
 from drfold_lib.errors import InputError
+from drfold_lib.features.alignments.alignment import Alignment
 from drfold_lib.features.pair_channels import PairChannels
 from drfold_lib.features.templates.hits import Hit, pack_hits, unpack_hits
 from drfold_lib.folding.coarse import CoarseModel
 from drfold_lib.networks.predictions import FramePrediction, GeometryPrediction
+from drfold_lib.pipeline import deliverables
+from drfold_lib.pipeline.deliverables import Model
 from drfold_lib.pipeline.folder import ResultFolder
 from drfold_lib.pipeline.keys import digest, file_digest
 from drfold_lib.pipeline.plan import Molecule, Plan, Task
 from drfold_lib.pipeline.publishing import Publication
 from drfold_lib.pipeline.store import Arrays, pack, unpack
-from drfold_lib.pipeline.tables import table_text
 from drfold_lib.structure.model import Structure
 
 if TYPE_CHECKING:
+    from drfold_lib.features.alignments.features import AlignmentFeatures
     from drfold_lib.features.templates.library import Library
+    from drfold_lib.folding.knowledge import Knowledge
 
 _Record = TypeVar("_Record")
-_MODEL_COLUMNS = ("rank", "confidence", "energy", "origin", "templates")
 
 
 class NoSoundModelError(RuntimeError):
@@ -43,9 +45,12 @@ class Step:
     """One task, with all that it may read."""
 
     plan: Plan
-    results: ResultFolder
     molecule: Molecule
     task: Task
+
+    @property
+    def results(self) -> ResultFolder:
+        return self.plan.results
 
     @property
     def known(self) -> Int[np.ndarray, " res"] | None:
@@ -81,15 +86,88 @@ class Step:
             chains = tuple("N" * len(chain) for chain in chains)
         return target_inputs(chains, predicted, known, self.hits())
 
-    def weights(self) -> Path:
-        path = self.plan.settings[f"{self.task.stage}_weights"][self.task.member]
+    def alignment(self) -> "AlignmentFeatures | None":
+        """None in single-sequence mode."""
+        if not self.molecule.keys["alignment"]:
+            return None
+        from drfold_lib.features.alignments.features import AlignmentFeatures
+
+        found = self.records("alignment", AlignmentFeatures)
+        return next((features for features in found if features.informative), None)
+
+    def contact_map(self) -> Float[np.ndarray, "res res"] | None:
+        return next((arrays["map"] for arrays in self.arrays("contacts")), None)
+
+    def knowledge(self) -> "Knowledge":
+        from drfold_lib.folding.knowledge import Knowledge
+        from drfold_lib.pipeline import outside
+
+        chains, length = self.molecule.chains, self.molecule.length
+        return Knowledge(
+            partners=self.known,
+            hits=self.hits(),
+            separations=outside.separations(self.molecule.restraints),
+            models=outside.read_outside_models(self.files("models"), chains),
+            distances=[outside.read_distances(path, length) for path in self.files("distances")],
+            contacts=None if self.alignment() is None else self.contact_map(),
+        )
+
+    def notes(self) -> list[str]:
+        """What the summary says of an alignment that was asked for and not used."""
+        if not self.molecule.keys["alignment"] or self.alignment() is not None:
+            return []
+        cause = "the alignment has" if "msa" in self.molecule.files else "the database gave"
+        return [f"single-sequence mode: {cause} no homologue that differs enough"]
+
+    def file(self, path: str) -> Path:
         return _unchanged(path, self.plan.contents[path])
+
+    def files(self, kind: str) -> list[Path]:
+        return [self.file(path) for path in self.molecule.files.get(kind, ())]
+
+    def weights(self) -> Path:
+        return self.file(self.plan.settings[f"{self.task.stage}_weights"][self.task.member])
+
+
+def index_homologues(plan: Plan) -> None:
+    """Make the database's index, unless an earlier run has."""
+    from drfold_lib.features.alignments.search import index_database
+
+    path = plan.settings["database"]
+    folder = plan.results.database_index(plan.contents[path])
+    if not (folder / "complete").exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        index_database(_unchanged(path, plan.contents[path]), folder)
+        (folder / "complete").touch()
+
+
+def homologues(step: Step) -> Arrays:
+    from drfold_lib.features.alignments.search import search_homologues
+    from drfold_lib.features.secondary import predict_pairs
+
+    chains, path = step.molecule.chains, step.plan.settings["database"]
+    index = step.results.database_index(step.plan.contents[path])
+    pairs, threads = predict_pairs(chains, step.known), step.plan.settings["threads"]
+    found = search_homologues(chains, pairs, Path(path), index, threads)
+    return pack([] if found is None else [found])
+
+
+def alignment(step: Step) -> Arrays:
+    from drfold_lib.features.alignments.features import alignment_features
+    from drfold_lib.features.alignments.reading import read_alignment
+
+    given = [read_alignment(path, step.molecule.chains) for path in step.files("msa")]
+    return pack(
+        [alignment_features(each) for each in given + step.records("homologues", Alignment)]
+    )
 
 
 def secondary(step: Step) -> Arrays:
     from drfold_lib.features.secondary import predict_pairs
 
-    return pack([predict_pairs(step.molecule.chains, step.known)])
+    measured = step.molecule.reactivities
+    reactivities = np.array(measured, dtype=np.float64) if measured else None
+    return pack([predict_pairs(step.molecule.chains, step.known, step.alignment(), reactivities)])
 
 
 def templates(step: Step) -> Arrays:
@@ -115,9 +193,29 @@ def geometry(step: Step) -> Arrays:
     return pack([predict_geometry(step.weights(), step.network_inputs())])
 
 
+def contacts(step: Step) -> None:
+    """Store the ensemble's mean map, and publish it if the task is for a target."""
+    store, task, chains = step.results.store, step.task, step.molecule.chains
+    if "contacts" in step.plan.forced or not store.has("contacts", task.key):
+        from drfold_lib.features.contact_inputs import contact_inputs
+        from drfold_lib.networks.contacts import predict_contacts
+
+        (predicted,) = step.records("secondary", PairChannels)
+        inputs = contact_inputs(chains, predicted, step.known, step.alignment())
+        paths = step.plan.settings["contacts_weights"]
+        maps = [predict_contacts(step.file(path), inputs) for path in paths]
+        store.write("contacts", task.key, {"map": np.mean(maps, axis=0)})
+    if task.folder:
+        (arrays,) = step.arrays("contacts")
+        pictured = step.plan.product == "contacts"
+        files = deliverables.contact_files(task.folder, chains, arrays["map"], pictured)
+        files |= deliverables.homologue_files(step.records("homologues", Alignment))
+        facts = {"confidence": None, "message": "; ".join(step.notes()), "pictured": pictured}
+        Publication.of_target(step.results.contacts, task.folder).publish(task.key, files, facts)
+
+
 def fold(step: Step) -> Arrays:
     from drfold_lib.folding.fold import fold
-    from drfold_lib.folding.knowledge import Knowledge
     from drfold_lib.folding.settings import FoldSettings
 
     models = fold(
@@ -127,7 +225,7 @@ def fold(step: Step) -> Arrays:
         FoldSettings(**step.plan.settings["fold"]),
         models=step.plan.settings["models"],
         seed=step.seed,
-        knowledge=Knowledge(step.known, step.hits()),
+        knowledge=step.knowledge(),
     )
     return pack(models)
 
@@ -157,25 +255,35 @@ def minimise(step: Step) -> Arrays:
     return _survivors(relax, built)
 
 
-def rank(step: Step) -> None:
-    """Publish the sound models, in the order that folding gave them."""
+def ranked(step: Step) -> tuple[list[Model], str]:
+    """The sound models, in the order that folding gave them, and what the user should be told."""
     from drfold_lib.metrics.soundness import soundness_faults
 
     folded, relaxed = step.records("fold", CoarseModel), step.structures("minimise")
     faults = {index: soundness_faults(structure) for index, structure in relaxed.items()}
-    sound = [index for index in relaxed if not faults[index]]
-    if not sound:
+    molecule = step.molecule
+    models = [
+        Model.of(relaxed[index], folded[index], molecule.restraints)
+        for index in relaxed
+        if not faults[index]
+    ]
+    if not models:
         raise NoSoundModelError(next(iter(faults.values()))[0])
-    used = ",".join(dict.fromkeys(hit.name for hit in step.hits()))
-    files: dict[str, bytes] = {}
-    table: list[tuple[object, ...]] = [_MODEL_COLUMNS]
-    for place, index in enumerate(sound, start=1):
-        model = folded[index]
-        files |= _model_files(f"model_{place}", relaxed[index], model)
-        table.append((place, model.confidence, model.energy, model.origin, used))
-    files["models.tsv"] = table_text(table).encode()
-    message = f"{len(sound)} of {len(folded)} models are sound" if len(sound) < len(folded) else ""
-    facts = {"confidence": folded[sound[0]].confidence, "message": message}
+    notes = [f"{len(models)} of {len(folded)} models are sound"] * (len(models) < len(folded))
+    notes += step.notes() + deliverables.restraint_notes(molecule.restraints, models[0])
+    return models, "; ".join(notes)
+
+
+def rank(step: Step) -> None:
+    models, message = ranked(step)
+    files = deliverables.model_files(models, step.molecule.restraints, step.hits())
+    if step.plan.settings["work_folder"]:
+        from drfold_lib.folding.work_folder_writing import work_folder_files
+
+        frames = step.records("e2e", FramePrediction)
+        geometries = step.records("geometry", GeometryPrediction)
+        files |= work_folder_files(step.task.folder, step.molecule.chains, frames, geometries)
+    facts = {"confidence": models[0].confidence, "message": message}
     Publication.of_target(step.results, step.task.folder).publish(step.task.key, files, facts)
 
 
@@ -184,7 +292,7 @@ def evaluate(step: Step) -> Arrays:
     from drfold_lib.metrics.scores import score
     from drfold_lib.structure.reading import read_structure
 
-    native = read_structure(_unchanged(step.task.native, step.plan.contents[step.task.native]))
+    native = read_structure(step.file(step.task.native))
     model = read_structure(step.results.predictions / step.task.folder / "model_1.pdb")
     scores = score(model, native, step.plan.settings["metrics"])
     return {name: np.asarray(np.nan if value is None else value) for name, value in scores.items()}
@@ -192,7 +300,8 @@ def evaluate(step: Step) -> Arrays:
 
 _STEPS: dict[str, Callable[[Step], Arrays | None]] = {
     step.__name__: step
-    for step in (secondary, templates, e2e, geometry, fold, rebuild, minimise, rank, evaluate)
+    for step in (homologues, alignment, secondary, templates, e2e, geometry, contacts)
+    + (fold, rebuild, minimise, rank, evaluate)
 }
 
 
@@ -214,16 +323,6 @@ def _survivors(make: Callable[[int], Structure], indices: Iterable[int]) -> Arra
     if not made:
         raise NoSoundModelError(errors[0]) from errors[0]
     return pack(list(made.values())) | {"kept": np.array(list(made))}
-
-
-def _model_files(stem: str, structure: Structure, model: CoarseModel) -> dict[str, bytes]:
-    from drfold_lib.structure.writing import write_structure
-
-    with tempfile.TemporaryDirectory() as folder:
-        paths = [Path(folder, stem + suffix) for suffix in (".pdb", ".cif")]
-        for path in paths:
-            write_structure(structure, path, model.residue_confidence, model.confidence)
-        return {path.name: path.read_bytes() for path in paths}
 
 
 @cache

@@ -31,6 +31,11 @@ def parse_chains(text: str) -> tuple[str, ...]:
     return chains
 
 
+def same_letters(first: str, second: str) -> bool:
+    """Whether two sequences of one length agree wherever both are known."""
+    return all(a == b or "N" in (a, b) for a, b in zip(first, second, strict=True))
+
+
 def _without_labels(chain: str) -> str:
     return re.sub(r"^5['′’]-?|-?3['′’]$", "", chain)
 

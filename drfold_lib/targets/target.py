@@ -4,6 +4,7 @@ import hashlib
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 _PLAIN_ID = re.compile(r"[A-Za-z0-9_-]([A-Za-z0-9_.-]*[A-Za-z0-9_-])?")
 #: File systems allow names of 255 bytes, and we add suffixes.
@@ -16,11 +17,31 @@ class Record:
 
     line: int
     id: str
-    sequence: str
+    sequence: str = ""
     structure: str = ""
+    shape: str = ""
+    dms: str = ""
+    msa: str = ""
+    restraints: str = ""
+    models: str = ""
     native: str = ""
     #: A fault in the record's layout, with its fix.
     problem: str = ""
+
+
+class Restraint(NamedTuple):
+    """Two atoms lie between `low` and `high` Å. An empty atom name means the nearest heavy atom."""
+
+    #: Residues count from 0, through all chains.
+    first: int
+    second: int
+    low: float
+    high: float
+    first_atom: str = ""
+    second_atom: str = ""
+    weight: float = 1.0
+    #: Why no model can meet it, if none can.
+    impossible: str = ""
 
 
 @dataclass(frozen=True)
@@ -33,10 +54,22 @@ class Target:
     known: tuple[int, ...] | None = None
     native: Path | None = None
     problem: str = ""
+    #: Each residue's normalised SHAPE or DMS reactivity, where it was measured.
+    reactivities: tuple[float | None, ...] = ()
+    restraints: tuple[Restraint, ...] = ()
+    msa: Path | None = None
+    #: Other predictors' models, and DeepFoldRNA's restraint files.
+    models: tuple[Path, ...] = ()
+    distances: tuple[Path, ...] = ()
 
     @property
     def length(self) -> int:
         return sum(map(len, self.chains))
+
+    @property
+    def paths(self) -> list[Path]:
+        """The files that stages will read for it."""
+        return [path for path in (self.native, self.msa, *self.models, *self.distances) if path]
 
     @property
     def folder(self) -> str:

@@ -198,3 +198,75 @@ def test_ids_stay_text_in_the_summary(bench):
     assert list(bench.summary()) == ["'=1+1", "../x", "007", "-1"]
     folders = {row["folder"] for row in bench.summary().values()}
     assert folders == {path.name for path in bench.results.predictions.iterdir()}
+
+
+#: For each column: a file's name, two contents that differ, and the first stage that reads it.
+FILES = {
+    "structure": ("a.bpseq", "1 G 9\n9 C 1", "2 G 8\n8 C 2", "secondary"),
+    "shape": ("a.shape", "4 0.9", "4 0.1", "secondary"),
+    "msa": ("a.a3m", "first", "second", "alignment"),
+    "restraints": ("a.tsv", "i,j\n1,9", "i,j\n2,9", "fold"),
+    "restraints ": ("a.npz", "first", "second", "fold"),
+    "models": ("a.pdb", "first", "second", "fold"),
+}
+REDONE = {"fold": FROM_FOLD, "secondary": {"secondary", "contacts"} | FROM_NETWORKS}
+REDONE["alignment"] = {"alignment"} | REDONE["secondary"]
+
+
+@pytest.mark.parametrize("column", FILES)
+def test_an_input_file_redoes_exactly_what_depends_on_it(bench, column):
+    name, *contents, first_stage = FILES[column]
+    bench.run(contacts_weights=bench.folder / "one")
+    bench.columns, bench.rows["a"] = (column,), f"GGGAAACCC\t{name}"
+    for content in contents:
+        (bench.folder / name).write_text(content)
+        calls = bench.run(contacts_weights=bench.folder / "one")
+        assert stages(calls) == REDONE[first_stage] and {length for _, length in calls} == {9}
+    (bench.folder / name).write_text(contents[-1])
+    assert bench.run(contacts_weights=bench.folder / "one") == []
+
+
+def test_contacts_reach_folding_only_with_an_alignment(bench):
+    (bench.folder / "a.a3m").touch()
+    bench.columns, bench.rows["a"] = ("msa",), "GGGAAACCC\ta.a3m"
+    bench.run(contacts_weights=bench.folder / "one")
+    calls = bench.run(contacts_weights=bench.folder / "two")
+    assert {stage for stage, length in calls if length == 9} == {"contacts"} | FROM_FOLD
+    assert {stage for stage, length in calls if length != 9} == {"contacts"}
+
+
+def test_one_sequence_with_different_restraints_shares_the_networks_and_fails_apart(bench):
+    bench.columns, bench.rows = ("restraints",), {}
+    for name in "123":
+        (bench.folder / name).write_text(f"i,j\n{name},9")
+        bench.rows[name] = f"GGGAAACCC\t{name}"
+    bench.sabotage = lambda s: s.task.stage == "fold" and 1 / s.molecule.restraints[0].first
+    counts = Counter(stage for stage, _ in bench.run(Request(cores=3), keep_geometry=False))
+    assert (counts["geometry"], counts["fold"]) == (1, 2)
+    assert [row["status"] for row in bench.summary().values()] == ["failed", "ok", "ok"]
+
+
+def test_a_run_for_contacts_keeps_the_models_unless_their_target_changed(bench):
+    weights = {"contacts_weights": bench.folder / "one"}
+    bench.run(models=3, **weights)
+    bench.rows["a"] = "ACGUACG"
+    assert stages(bench.run(Request(product="contacts"), **weights)) == {"secondary", "contacts"}
+    assert [name for name in sorted(bench.published()) if "_3" in name] == [
+        "b/model_3.pdb",
+        "c/model_3.pdb",
+    ]
+    assert bench.run(Request(product="contacts"), **weights) == []
+    assert "contacts" not in stages(bench.run(models=3, **weights))
+
+
+def test_the_work_folder_is_published_from_the_store(bench):
+    bench.run()
+    assert stages(bench.run(work_folder=True)) == {"rank"}
+
+
+def test_a_result_that_the_run_would_replace_is_refused_as_an_input(bench):
+    bench.run()
+    bench.columns, bench.rows["a"] = ("models",), "GGGAAACCC\tout/predictions/a/model_1.pdb"
+    with pytest.raises(InputError, match="copy it"):
+        bench.run()
+    assert "a/model_1.pdb" in bench.published()

@@ -111,7 +111,7 @@ def test_a_cut_gzip_file_is_refused(read):
 def test_no_cell_that_would_change_the_prediction_is_ignored(read):
     plain, aligned, wide = read("id,sequence,msa\na,ACGU,\nb,ACGU,b.a3m\nc,ACGU,,b.a3m\n")
     assert not plain.problem
-    assert "msa column is not supported" in aligned.problem
+    assert "cannot read the msa 'b.a3m'" in aligned.problem
     assert "more cells than the header" in wide.problem
 
 

@@ -20,6 +20,14 @@ $defs:
         default: 1.0
         title: Physics Weight
         type: number
+      outside_weight:
+        default: 1.0
+        title: Outside Weight
+        type: number
+      templates:
+        default: 4
+        title: Templates
+        type: integer
       steps:
         default: 300
         title: Steps
@@ -74,6 +82,14 @@ properties:
     default: null
     description: Use only templates released on or before this day, YYYY-MM-DD.
     title: Max Template Date
+  database:
+    anyOf:
+    - format: path
+      type: string
+    - type: 'null'
+    default: null
+    description: A FASTA file in which to search for homologues of each target that has no `msa`.
+    title: Database
   e2e_weights:
     description: 'The end-to-end ensemble: a weights file for each member. By default, the shipped files.'
     items:
@@ -89,6 +105,13 @@ properties:
       type: string
     minItems: 1
     title: Geometry Weights
+    type: array
+  contacts_weights:
+    description: The contact ensemble, likewise. An empty list leaves contact maps out.
+    items:
+      format: path
+      type: string
+    title: Contacts Weights
     type: array
   withhold:
     anyOf:
@@ -123,9 +146,14 @@ properties:
       type: string
     title: Metrics
     type: array
+  work_folder:
+    default: false
+    description: Publish seq.fasta, e2e_*.npy and geo.npy in DRfold's format beside each target's models.
+    title: Work Folder
+    type: boolean
   threads:
     default: 1
-    description: Threads of each network and minimisation job. Another value gives other coordinates.
+    description: Threads of a search, network or minimisation job. Another value gives other coordinates.
     minimum: 1
     title: Threads
     type: integer
@@ -140,7 +168,7 @@ properties:
     title: Keep Geometry
     type: boolean
   shard_seconds:
-    default: 150
+    default: 400
     description: The estimated CPU seconds of one shard of targets, over all its stages.
     exclusiveMinimum: 0
     title: Shard Seconds

@@ -1,0 +1,160 @@
+"""What a target's results are to its user: ranked models, and the contents of each file."""
+
+import io
+import os
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from jaxtyping import Bool, Float, Int
+
+from drfold_lib.features.alignments.alignment import Alignment
+from drfold_lib.features.templates.hits import Hit
+from drfold_lib.folding.coarse import CoarseModel
+from drfold_lib.pipeline.tables import table_text
+from drfold_lib.structure.model import Structure
+from drfold_lib.structure.nucleotides import ATOM_INDEX
+from drfold_lib.targets.restraints import UNBOUNDED, residue_labels
+from drfold_lib.targets.target import Restraint
+
+#: A restraint is a spring, so it counts as met up to this many Å outside its range.
+TOLERANCE = 0.5
+_NAMED_IN_SUMMARY = 3
+Files = dict[str, bytes]
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """One sound all-atom model."""
+
+    structure: Structure = field(repr=False)
+    #: The predicted TM-score.
+    confidence: float
+    #: The predicted lDDT, from 0 to 100.
+    residue_confidence: Float[np.ndarray, " res"] = field(repr=False)
+    #: Canonical partners, from 0, or -1.
+    partners: Int[np.ndarray, " res"] = field(repr=False)
+    #: The folding energy, comparable only within a target.
+    energy: float
+    #: The start that it was folded from.
+    origin: str
+    #: The templates that shaped it, joined by commas.
+    templates: str
+    #: The distance of each of the user's restraints in Å, and whether it is met.
+    distances: Float[np.ndarray, " restraint"] = field(repr=False)
+    met: Bool[np.ndarray, " restraint"] = field(repr=False)
+
+    @classmethod
+    def of(cls, structure: Structure, coarse: CoarseModel, restraints: Sequence[Restraint]) -> Self:
+        distances = np.array([_distance(structure, each) for each in restraints])
+        low, high = np.reshape([(each.low, each.high) for each in restraints], (-1, 2)).T
+        met = (distances >= low - TOLERANCE) & (distances <= high + TOLERANCE)
+        return cls(
+            structure=structure,
+            confidence=coarse.confidence,
+            residue_confidence=coarse.residue_confidence,
+            partners=coarse.partners,
+            energy=coarse.energy,
+            origin=coarse.origin,
+            templates=coarse.templates,
+            distances=distances,
+            met=met,
+        )
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write PDB or mmCIF, by suffix, with the confidence in the B-factor column."""
+        from drfold_lib.structure.writing import write_structure
+
+        write_structure(self.structure, Path(path), self.residue_confidence, self.confidence)
+
+    def score(self, native: str | os.PathLike[str]) -> dict[str, float | None]:
+        """Every score of `drfold score` against a PDB or mmCIF file."""
+        from drfold_lib.metrics.scores import score
+        from drfold_lib.structure.reading import read_structure
+
+        return score(self.structure, read_structure(Path(native)))
+
+
+def _distance(structure: Structure, restraint: Restraint) -> float:
+    def atoms(residue: int, name: str) -> Float[np.ndarray, "atom 3"]:
+        return structure.coordinates[residue, [ATOM_INDEX[name]] if name else slice(None)]
+
+    first = atoms(restraint.first, restraint.first_atom)
+    second = atoms(restraint.second, restraint.second_atom)
+    return float(np.nanmin(np.linalg.norm(first[:, None] - second, axis=-1)))
+
+
+def model_files(models: list[Model], restraints: Sequence[Restraint], hits: list[Hit]) -> Files:
+    ranked = list(enumerate(models, start=1))
+    files = {}
+    with tempfile.TemporaryDirectory() as folder:
+        for rank, model in ranked:
+            for name in (f"model_{rank}.pdb", f"model_{rank}.cif"):
+                model.save(Path(folder, name))
+                files[name] = Path(folder, name).read_bytes()
+    tables: dict[str, list[Sequence[object]]] = {
+        "models.tsv": [
+            ("rank", "confidence", "energy", "origin", "templates"),
+            *((rank, m.confidence, m.energy, m.origin, m.templates) for rank, m in ranked),
+        ],
+        "templates.tsv": [
+            ("name", "score", "identity", "coverage"),
+            *((h.name, h.score, h.identity, float(np.mean(h.mapping >= 0))) for h in hits),
+        ],
+        "restraints.tsv": _restraint_rows(restraints, models),
+    }
+    return files | {name: table_text(rows).encode() for name, rows in tables.items() if rows[1:]}
+
+
+def _restraint_rows(restraints: Sequence[Restraint], models: list[Model]) -> list[Sequence[object]]:
+    labels, best = residue_labels(models[0].structure.chains), models[0]
+    ends = ("residue1", "atom1", "residue2", "atom2")
+    rows: list[Sequence[object]] = [(*ends, "min", "max", "measured", "met", "met_in", "note")]
+    for index, each in enumerate(restraints):
+        ranks = [str(rank) for rank, model in enumerate(models, start=1) if model.met[index]]
+        rows.append(
+            (
+                *(labels[each.first], each.first_atom, labels[each.second], each.second_atom),
+                *(each.low, None if each.high == UNBOUNDED else each.high),
+                *(float(best.distances[index]), "yes" if best.met[index] else "no"),
+                *(" ".join(ranks), each.impossible and f"impossible: {each.impossible}"),
+            )
+        )
+    return rows
+
+
+def restraint_notes(restraints: Sequence[Restraint], best: Model) -> list[str]:
+    labels = residue_labels(best.structure.chains)
+    named = [f"{labels[r.first]} to {labels[r.second]}" for r in restraints if r.impossible]
+    notes = [] if best.met.all() else [f"{best.met.sum()} of {len(restraints)} restraints are met"]
+    if named:
+        more = " and more" * (len(named) > _NAMED_IN_SUMMARY)
+        notes.append(f"impossible and left out: {', '.join(named[:_NAMED_IN_SUMMARY])}{more}")
+    return notes
+
+
+def contact_files(
+    name: str, chains: tuple[str, ...], contacts: Float[np.ndarray, "res res"], pictured: bool
+) -> Files:
+    """The map; if `pictured`, also its ranked list and its picture."""
+    array = io.BytesIO()
+    np.save(array, contacts)
+    files = {"contacts.npy": array.getvalue()}
+    if pictured:
+        from drfold_lib.report.contact_list import rr_text
+        from drfold_lib.report.contact_picture import contact_picture
+
+        files["contacts.rr"] = rr_text(name, chains, contacts).encode()
+        files["contacts.png"] = contact_picture(name, chains, contacts)
+    return files
+
+
+def homologue_files(found: list[Alignment]) -> Files:
+    if not found:
+        return {}
+    from drfold_lib.features.alignments.reading import a3m_text
+
+    return {"homologues.a3m": a3m_text(found[0]).encode()}
