@@ -55,7 +55,7 @@ class Ours:
         """One result folder, taken a stage further by each command. The last finds all done."""
         targets, out = self._prepare(Timing("stages", length))
         command = [DRFOLD, "predict", targets, "-o", out, *self._library()]
-        idle = {"evaluate", *(() if self.library else ("templates",))}
+        idle = {"homologues", "alignment", "evaluate", *(() if self.library else ("templates",))}
         for stage in (name for name in STAGE_NAMES if name not in idle):
             self.clock.time(Timing(f"stage {stage}", length), [*command, "--until", stage])
         self.clock.time(Timing("nothing to do", length), command)

@@ -16,9 +16,10 @@ from drfold_lib.benchmark.overlap import KnownChains
 from drfold_lib.benchmark.variants import variant_settings
 from drfold_lib.errors import InputError
 from drfold_lib.features.templates.library import Library
+from drfold_lib.networks.contact_weights import SHIPPED_CONTACT_WEIGHTS
 from drfold_lib.networks.predictions import SHIPPED_WEIGHTS
 from drfold_lib.pipeline.keys import digest, file_digest, source_version
-from drfold_lib.pipeline.stages import NETWORK_STAGES, STAGES
+from drfold_lib.pipeline.stages import MEMBER_STAGES, NETWORK_STAGES, STAGES
 from drfold_lib.targets.target import Target
 from drfold_lib.targets.text import read_text
 
@@ -36,8 +37,9 @@ def make_record(
 ) -> Record:
     settings = options.settings
     # Shipped weights lie elsewhere in another installation. Their checksums identify them.
-    ensembles = [f"{stage}_weights" for stage in NETWORK_STAGES]
-    left_out = {"output", *(key for key in ensembles if getattr(settings, key) == SHIPPED_WEIGHTS)}
+    shipped = {f"{stage}_weights": SHIPPED_WEIGHTS for stage in MEMBER_STAGES}
+    shipped["contacts_weights"] = SHIPPED_CONTACT_WEIGHTS
+    left_out = {"output", *(key for key in shipped if getattr(settings, key) == shipped[key])}
     return {
         "format": FORMAT,
         "options": options.model_dump(mode="json", exclude={"settings": left_out}),
@@ -104,7 +106,7 @@ def _checksums(
 ) -> dict[str, str]:
     """By what each input is, so that inputs may move."""
     settings = options.settings
-    files = {"targets": settings.targets, "labels": options.labels}
+    files = {"targets": settings.targets, "labels": options.labels, "database": settings.database}
     for stage in NETWORK_STAGES if options.runs else ():
         for member, path in enumerate(getattr(settings, f"{stage}_weights"), start=1):
             files[f"{stage} weights {member}"] = path

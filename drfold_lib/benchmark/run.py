@@ -27,7 +27,7 @@ from drfold_lib.pipeline.publishing import Publication
 def run_benchmark(
     options: Options,
     cores: int | None = None,
-    profile: str = "local",
+    profile: str | None = None,
     repeats: Record | None = None,
     share: Path | None = None,
     say: Callable[[str], None] = print,

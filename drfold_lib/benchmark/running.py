@@ -30,7 +30,7 @@ class Runner:
     #: Its `output` is the benchmark's folder, whose lock the caller holds.
     base: Settings
     cores: int | None = None
-    profile: str = "local"
+    profile: str | None = None
 
     def entrant(self, name: str) -> Entrant:
         """Finish the run, and say where its models are."""

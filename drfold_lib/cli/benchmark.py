@@ -57,8 +57,8 @@ def benchmark(
         int | None, typer.Option("--cores", "-c", min=1, help="Cores to use [1].")
     ] = None,
     profile: Annotated[
-        str, typer.Option(help="local, slurm, or a Snakemake profile's folder.")
-    ] = "local",
+        str | None, typer.Option(help="local, slurm, or a Snakemake profile's folder.")
+    ] = None,
 ) -> None:
     """Compare our predictions, their ablations and other methods. Run it again to resume."""
     given = _given(

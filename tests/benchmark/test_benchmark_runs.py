@@ -1,4 +1,4 @@
-"""Our own runs, with the real stages. Their jobs start here, to spare Snakemake's start-up."""
+"""Our own runs, with the real stages. Their jobs start here, to spare the start of a process."""
 
 import importlib
 import json
@@ -23,15 +23,15 @@ def stages_run(monkeypatch):
         importlib.import_module(f"drfold_lib.{module}")
     done = {}
 
-    def schedule(results, run, *_):
-        done[results.root.name] = set(Plan.read(run).jobs)
+    def schedule(run):
+        done[Plan.read(run).results.root.name] = set(Plan.read(run).jobs)
         for stage, jobs in Plan.read(run).jobs.items():
             for name in jobs:
                 run_job(run, stage, name, run / "manifest")
         write_report(run)
         return True
 
-    monkeypatch.setattr(launching, "_snakemake", schedule)
+    monkeypatch.setattr(launching, "_in_turn", schedule)
     return done
 
 
