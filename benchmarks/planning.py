@@ -13,12 +13,12 @@ from pathlib import Path
 SNAKEFILE = Path(__file__).parents[1] / "Snakefile"
 
 
-def write_targets(path: Path, count: int, longest: int = 200) -> None:
-    """Random sequences of 20 nt or more."""
+def write_targets(path: Path, count: int, shortest: int = 20, longest: int = 200) -> None:
+    """Random sequences."""
     rng = random.Random(0)
     with path.open("w") as file:
         for index in range(count):
-            sequence = "".join(rng.choices("ACGU", k=rng.randint(20, longest)))
+            sequence = "".join(rng.choices("ACGU", k=rng.randint(shortest, longest)))
             file.write(f">t{index}\n{sequence}\n")
 
 

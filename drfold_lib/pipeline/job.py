@@ -82,7 +82,7 @@ def _compute(run: Path, stage: str, name: str, index: int) -> None:
     start = time.process_time()
     run_step(Step(plan, molecule, task))
     megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
-    print(f"\t{time.process_time() - start:.2f} CPU s\t{megabytes} MB so far")
+    print(f"\t{time.process_time() - start:.3f} CPU s\t{megabytes} MB so far")
 
 
 class _Job:

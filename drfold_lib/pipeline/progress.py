@@ -26,10 +26,12 @@ def settled_tasks(run: Path, stage: str) -> int:
 
 def job_failure(run: Path) -> str:
     """Where to look after a run that did not complete, with the last words of a failed job."""
-    for log in sorted(run.glob("logs/*/*.log")):
-        manifest = run / "manifests" / log.parent.name / f"{log.stem}.json"
-        if not manifest.exists() and (lines := log.read_text(errors="replace").splitlines()):
-            return f"a {log.parent.name} job stopped at {lines[-1]!r}; see {log}"
+    logs = run / "logs"
+    for log in [*sorted(logs.glob("*/*.log")), *sorted(logs.glob("*.log"))]:
+        job = log.relative_to(logs).with_suffix("")
+        ended = any((run / "manifests" / f"{job}{end}").exists() for end in (".json", ".done"))
+        if not ended and (lines := log.read_text(errors="replace").splitlines()):
+            return f"a {job.parts[0]} job stopped at {lines[-1].strip()!r}; see {log}"
     return f"the run did not complete; check the free disk space and {run / 'logs'}"
 
 

@@ -3,6 +3,7 @@
 import csv
 import subprocess
 import sys
+from hashlib import sha256
 from pathlib import Path
 
 import pytest
@@ -43,25 +44,30 @@ class Project:
         )
 
     def published(self):
-        """Every file that a user sees, and every hidden one among the predictions."""
+        """A digest of every file of a target, hidden ones too, and of the summary."""
         out = self.folder / "out"
-        paths = [out / "summary.tsv", *out.glob("predictions/*/*")]
-        return {str(path.relative_to(out)): path.read_bytes() for path in paths}
+        paths = [out / "summary.tsv", *out.glob("predictions/*/*"), *out.glob("report/targets/*")]
+        return {str(path.relative_to(out)): sha256(path.read_bytes()).hexdigest() for path in paths}
 
     def table(self, name="summary.tsv"):
         with (self.folder / "out" / name).open(newline="") as file:
             return list(csv.DictReader(file, delimiter="\t"))
 
 
+@pytest.fixture(scope="session")
+def new_project(tmp_path_factory):
+    return lambda *name: Project(tmp_path_factory.mktemp("project"), *name)
+
+
 @pytest.fixture
-def project(tmp_path):
-    return Project(tmp_path)
+def project(new_project):
+    return new_project()
 
 
 @pytest.fixture(scope="session")
-def undisturbed(tmp_path_factory):
-    """A finished run on one core, which every other way of running must equal."""
-    project = Project(tmp_path_factory.mktemp("undisturbed"), "{1} 'a' $HOME")
+def undisturbed(new_project):
+    """A small run, made without Snakemake, which every other way of running must equal."""
+    project = new_project("{1} 'a' $HOME")
     project.predict()
     return project
 

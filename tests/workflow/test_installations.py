@@ -1,9 +1,11 @@
 import os
+import shutil
 import sys
 import sysconfig
 import tomllib
 import venv
 from importlib.metadata import requires
+from pathlib import Path
 
 import pytest
 import yaml
@@ -23,6 +25,11 @@ def needs(name):
         for need in wanted
         if not need.marker or need.marker.evaluate({"extra": ""})
     }
+
+
+@pytest.fixture(autouse=True)
+def no_other_copy_of_the_library(monkeypatch):
+    monkeypatch.delenv("PYTHONPATH", raising=False)
 
 
 @pytest.fixture
@@ -45,33 +52,37 @@ def test_environments_pin_what_the_lock_file_pins(checkout, locked):
         assert set().union(*map(needs, pinned)) & set(locked) <= set(pinned), path
 
 
-def install(project, source):
+def install(project, source, checkout):
     """A new environment that has `source` and borrows its dependencies, but not our checkout."""
     home = project.folder.parent / "environment"
     venv.create(home)
     packages = sysconfig.get_path("purelib", vars={"base": home})
-    with open(f"{packages}/dependencies.pth", "w") as file:  # noqa: PTH123
-        file.write(sysconfig.get_path("purelib"))
+    Path(packages, "dependencies.pth").write_text(sysconfig.get_path("purelib"))
     pip = [home / "bin" / "python", "-m", "pip", "install", "--ignore-installed", "--no-index"]
     project.run([*pip, "--no-deps", "--no-build-isolation", source])
     where = project.run([home / "bin" / "python", "-c", "import drfold_lib; print(drfold_lib)"])
     assert str(home) in where.stdout
+    # Numba knows its compiled code by the source's content, so this spares a minute of compiling.
+    for compiled in checkout.glob("drfold_lib/**/__pycache__/*.nb[ic]"):
+        copy = Path(packages, compiled.relative_to(checkout))
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(compiled, copy)
     return home / "bin" / "drfold"
 
 
 def test_the_wheel_predicts_outside_the_checkout(project, undisturbed, checkout):
     project.run([sys.executable, "-m", "build", "--no-isolation", "--outdir", "dist", checkout])
     (wheel,) = project.folder.glob("dist/*.whl")
-    project.run(project.predicting(program=install(project, wheel)))
+    project.run(project.predicting("--profile", "local", program=install(project, wheel, checkout)))
     assert project.published() == undisturbed.published()
 
 
-def test_an_install_from_git_carries_the_workflow_and_the_weights(project, checkout):
+def test_an_install_from_git_predicts_outside_the_checkout(project, undisturbed, checkout):
     if not (checkout / ".git").exists():
         pytest.skip("not a git checkout")
-    program = install(project, f"git+{checkout.as_uri()}")
-    project.run(project.predicting("--until", "e2e", program=program))
-    assert any(project.folder.glob("out/.drfold/store/e2e/*/*.npz"))
+    program = install(project, f"git+{checkout.as_uri()}", checkout)
+    project.run(project.predicting(program=program))
+    assert project.published().keys() == undisturbed.published().keys()
 
 
 @pytest.mark.conda
@@ -81,6 +92,8 @@ def test_an_install_from_git_carries_the_workflow_and_the_weights(project, check
 )
 def test_conda_environments_give_the_same_files(project, undisturbed, tmp_path):
     prefix = tmp_path / "environments"
-    project.predict("--sdm", "conda", env=os.environ | {"SNAKEMAKE_CONDA_PREFIX": str(prefix)})
+    # Byte-compiling every module of the environments would take longer than all the rest.
+    variables = {"SNAKEMAKE_CONDA_PREFIX": str(prefix), "PIP_COMPILE": "0"}
+    project.predict("--sdm", "conda", env=os.environ | variables)
     assert len(list(prefix.glob("*/bin/python"))) == 3
     assert project.published() == undisturbed.published()

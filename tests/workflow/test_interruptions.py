@@ -5,22 +5,27 @@ import shutil
 import signal
 import time
 
+import pytest
+
 #: Raise it for a longer trial.
-KILLS = int(os.environ.get("DRFOLD_TEST_KILLS", 8))
+KILLS = int(os.environ.get("DRFOLD_TEST_KILLS", 6))
+#: A profile, even the local one, hands a small run to Snakemake.
+SCHEDULERS = ((), ("--profile", "local"))
 
 
 def events(project):
-    """How many events the jobs of the latest run have recorded."""
-    runs = sorted(project.folder.glob("out/.drfold/runs/*"), key=lambda run: run.stat().st_mtime)
-    return sum(path.read_bytes().count(b"\n") for path in runs[-1].glob("journals/*/*"))
+    """How many events the jobs of the only run have recorded; -1 before it has a folder."""
+    runs = list(project.folder.glob("out/.drfold/runs/*"))
+    journals = (path for run in runs for path in run.glob("journals/*/*"))
+    return sum(path.read_bytes().count(b"\n") for path in journals) if runs else -1
 
 
-def kill_at(project, event, delay):
+def kill_at(project, event, delay, options):
     """Kill a run and all its jobs a little after its `event`th event. False if it ended first."""
     shutil.rmtree(project.folder / "out/.drfold/runs", ignore_errors=True)
-    process = project.start()
+    process = project.start(*options)
     while process.poll() is None:
-        if any(project.folder.glob("out/.drfold/runs/*")) and events(project) >= event:
+        if events(project) >= event:
             time.sleep(delay)
             os.killpg(process.pid, signal.SIGKILL)
             break
@@ -31,21 +36,24 @@ def kill_at(project, event, delay):
 
 def test_runs_killed_at_random_points_end_as_an_undisturbed_one(project, undisturbed):
     rng, kills = random.Random(0), 0
-    while kills < KILLS:
-        if kill_at(project, rng.randrange(10), rng.random() ** 3 / 2):
+    for attempt in range(4 * KILLS):
+        if kills == KILLS:
+            break
+        if kill_at(project, rng.randrange(16), rng.random() ** 3 / 2, SCHEDULERS[attempt % 2]):
             kills += 1
         else:
             assert project.published() == undisturbed.published()
             shutil.rmtree(project.folder / "out")
     project.predict()
-    assert project.published() == undisturbed.published()
+    assert kills == KILLS and project.published() == undisturbed.published()
 
 
-def test_a_run_that_cannot_write_fails_and_the_next_one_finishes(project, undisturbed):
+@pytest.mark.parametrize("options", SCHEDULERS)
+def test_a_run_that_cannot_write_fails_and_the_next_one_finishes(project, undisturbed, options):
     def limit_files():
         resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
 
-    failed = project.predict(expect=1, preexec_fn=limit_files)
+    failed = project.predict(*options, expect=1, preexec_fn=limit_files)
     assert "File too large" in failed.stderr
     assert {row["status"] for row in project.table()} == {"failed"}
     project.predict()

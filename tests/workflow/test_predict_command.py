@@ -2,6 +2,7 @@ import json
 import shutil
 import sys
 
+import numpy as np
 import pytest
 
 from drfold_lib.metrics.soundness import soundness_faults
@@ -16,7 +17,8 @@ def test_every_model_is_sound_and_has_its_targets_chains(undisturbed):
     for row, lengths in ((hairpin, [14]), (duplex, [6, 6])):
         folder = undisturbed.folder / "out" / "predictions" / row["folder"]
         names = [f"model_{rank}.{suffix}" for rank in (1, 2) for suffix in ("cif", "pdb")]
-        assert sorted(path.name for path in folder.iterdir()) == [*names, "models.tsv"]
+        assert {path.name for path in folder.iterdir()} == {*names, "models.tsv", "contacts.npy"}
+        assert np.load(folder / "contacts.npy").shape == (sum(lengths),) * 2
         for model in (read_structure(folder / name) for name in names):
             assert list(map(len, model.chains)) == lengths
             assert soundness_faults(model) == []
@@ -37,7 +39,7 @@ def test_plain_snakemake_on_two_cores_gives_the_same_files(project, undisturbed,
     assert not (project.folder / "out" / "predictions").exists()
     project.run(command)
     assert project.published() == undisturbed.published()
-    assert "Nothing to be done" in project.run(command).stderr
+    assert any(project.folder.glob("out/.drfold/runs/*/benchmarks/e2e/*-0.tsv"))
     with (project.folder / "sheet.csv").open("a") as sheet:
         sheet.write("empty,,\n")
     assert "1 of 3 targets failed" in project.run(command, expect=1).stderr
@@ -67,7 +69,10 @@ def test_templates_come_from_the_library(project, undisturbed):
     shutil.copy(model, project.folder / "known" / "mine.cif")
     project.run(project.command("library", "build", "known", "-o", "library"))
     project.predict("--library", "library")
-    assert "mine" in project.table("predictions/hairpin/models.tsv")[0]["templates"]
+    assert "mine" in project.table("predictions/hairpin/templates.tsv")[0]["name"]
+    assert any(
+        "mine" in row["templates"] for row in project.table("predictions/hairpin/models.tsv")
+    )
 
 
 @pytest.mark.parametrize(
@@ -78,6 +83,7 @@ def test_templates_come_from_the_library(project, undisturbed):
         (["--config", "sheet.csv"], "no settings here"),
         (["--models", "0"], "models is 0"),
         (["--library", "absent"], "absent"),
+        (["--database", "sheet.csv"], "sheet.csv: does not start with '>'"),
         (["--profile", "absent"], "no profile 'absent'"),
     ],
 )
