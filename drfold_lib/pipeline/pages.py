@@ -3,7 +3,7 @@
 One receipt lists them all, so that a target costs one file and no listing of the directory.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
@@ -64,14 +64,11 @@ class Pages:
             write_document(self._receipt, self._made)
 
     def _write(self, row: Row, key: str) -> str:
-        if getattr(row, "native", ""):
+        if row.native:
             numba_cache(self._results.work / "cache" / "numba")
         from drfold_lib.report.view import target_view
 
-        path, native = (
-            self._path(row.folder),
-            Path(getattr(row, "native", "")) if getattr(row, "native", "") else None,
-        )
+        path, native = self._path(row.folder), Path(row.native) if row.native else None
         content = page.view_script(target_view(self._results.predictions / row.folder, native))
         if row.folder not in self._made and not (path.is_file() and path.read_bytes() == content):
             return f"no view: report/targets/{path.name} was not made by drfold; move it"
@@ -92,11 +89,11 @@ class Pages:
 
     def _key(self, row: Row) -> str:
         sources = [f"{self._results.predictions}/{row.folder}/{name}" for name in _SOURCES]
-        stamps = [_stamp(path) for path in (*sources, getattr(row, "native", "")) if path]
+        stamps = [_stamp(path) for path in (*sources, row.native) if path]
         return digest(_code_version(), row.rank_key, row.score_key, repr(stamps))
 
 
-def _stamp(path: str) -> Mapping[str, int]:
+def _stamp(path: str) -> dict[str, int]:
     try:
         status = Path(path).stat()
     except OSError:

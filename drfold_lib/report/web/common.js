@@ -64,7 +64,8 @@ function blend(stops, share) {
 const BANDS = [[90, 0x0053d6, "over 90"], [70, 0x65cbf3, "70–90"], [50, 0xffdb13, "50–70"],
   [-Infinity, 0xff7d45, "under 50"]];
 const RAINBOW = [0x3b4cc0, 0x22a7d8, 0x4cbb6c, 0xf2d43d, 0xf08a2c, 0xd2322d];
-const DISTINCT = [0x8e6bbf, 0x3aa67c, 0xd96fa5, 0xa5793f, 0x4d9db8, 0x9aa83a, 0xc45b4e];
+const MODEL_COLOURS = [0x8e6bbf, 0x3aa67c, 0xd96fa5, 0xa5793f, 0x4d9db8, 0x9aa83a, 0xc45b4e];
+const CHAIN_COLOURS = [0x3d7dd8, 0xf0a02c, 0xd2463c, 0x35b8c4, 0x7a55b3, 0xb5c23a];
 const NATIVE_COLOUR = 0x9aa1ab;
 
 /** Ways to colour a model: each residue's colour, and the legend. */
@@ -79,7 +80,7 @@ const COLOURINGS = {
   }),
   chain: (model) => {
     const names = [...new Set(model.chains)];
-    const colour = (name) => DISTINCT[names.indexOf(name) % DISTINCT.length];
+    const colour = (name) => CHAIN_COLOURS[names.indexOf(name) % CHAIN_COLOURS.length];
     return { colours: model.chains.map(colour), legend: names.map((name) => key(colour(name), name)) };
   },
 };

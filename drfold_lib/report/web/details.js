@@ -9,16 +9,18 @@ function grid([header, ...rows]) {
     html("tbody", {}, rows.map((row) => line("td", row))));
 }
 
-/** A published table with its headings capitalised and its long decimals cut. */
-const tidied = ([header, ...rows]) => [
-  header.map((name) => name.charAt(0).toUpperCase() + name.slice(1).replaceAll("_", " ")),
-  ...rows.map((row) => row.map((cell) => /^-?\d+\.\d{3,}$/.test(cell) ? Number(cell).toFixed(2) : cell)),
-];
+/** A published table with plain headings, short decimals, and lists that can wrap. */
+function tidied([header, ...rows]) {
+  const tidy = (cell, k) => header[k] === "templates" ? cell.replaceAll(",", ", ")
+    : /^-?\d+\.\d{3,}$/.test(cell) ? Number(cell).toFixed(2) : cell;
+  const names = header.map((name) => name.charAt(0).toUpperCase() + name.slice(1).replaceAll("_", " "));
+  return [names, ...rows.map((row) => row.map(tidy))];
+}
+
 const verdict = (good, text) => html("span", { class: good ? "ok" : "failed" }, `${good ? "✓" : "✗"} ${text}`);
 
 function modelsCard({ models, tables }, folder) {
-  const hidden = tables.models[0].indexOf("templates");
-  const [header, ...rows] = tidied(tables.models).map((row) => row.filter((_, k) => k !== hidden));
+  const [header, ...rows] = tidied(tables.models);
   const files = (rank) => ["pdb", "cif"].flatMap((suffix) => [html("a", {
     href: `../predictions/${encodeURIComponent(folder)}/model_${rank}.${suffix}`,
   }, suffix.toUpperCase()), " "]);
@@ -40,22 +42,19 @@ function checksCard({ models }) {
     + "RMSDs are from ideal geometry.");
 }
 
-function templatesCard({ tables: { models: [header, ...rows], templates } }) {
-  if (templates?.length > 1) return card("Templates", grid(tidied(templates)));
-  const column = header.indexOf("templates");
-  const used = rows.map((row, k) => [k + 1, (row[column] ?? "").replaceAll(",", ", ")]).filter(([, names]) => names);
-  return card("Templates", used.length ? grid([["Model", "Templates"], ...used]) : "None were used.");
+function templatesCard({ tables: { templates } }) {
+  if (!templates) return card("Templates", "None were used.");
+  return card("Templates", grid(tidied(templates)), "Score estimates the TM-score of a plain copy.");
 }
 
 function restraintsCard({ tables: { restraints } }) {
-  if (!(restraints?.length > 1)) return card("Restraints", "None were given.");
+  if (!restraints) return card("Restraints", "None were given.");
   const [header, ...rows] = tidied(restraints), column = restraints[0].indexOf("met");
-  if (column < 0) return card("Restraints", grid([header, ...rows]));
-  const isMet = (row) => /^(yes|true|1)$/i.test(row[column]);
+  const isMet = (row) => row[column] === "yes";
   const marked = (row) => row.map((cell, k) => k === column ? verdict(isMet(row), cell) : cell);
   const unmetFirst = [...rows].sort((a, b) => isMet(a) - isMet(b));
-  const title = `Restraints: ${rows.filter(isMet).length} of ${rows.length} met`;
-  return card(title, grid([header, ...unmetFirst.map(marked)]));
+  const title = `Restraints: ${rows.filter(isMet).length} of ${rows.length} met by model 1`;
+  return card(title, grid([header, ...unmetFirst.map(marked)]), "Distances are in Å.");
 }
 
 function bracketsCard({ models, native }) {

@@ -51,12 +51,14 @@ class TargetTable {
     for (const { cause, message } of this.targets) {
       if (cause === null) continue;
       if (!causes.has(cause)) causes.set(cause, { cause, message, targets: 0 });
-      causes.get(cause).targets++;
+      const like = causes.get(cause);
+      like.targets++;
+      like.varies ||= message !== like.message;
     }
     const commonest = [...causes.values()].sort((a, b) => b.targets - a.targets);
     byId("failures").hidden = !commonest.length;
-    for (const { cause, message, targets } of commonest.slice(0, LISTED_CAUSES)) {
-      const text = targets > 1 ? `like “${message}”` : message;
+    for (const { cause, message, targets, varies } of commonest.slice(0, LISTED_CAUSES)) {
+      const text = varies ? `${message} (and the like)` : message;
       const click = () => this.showCause(cause);
       const button = html("button", { click }, html("b", {}, count(targets)), text);
       byId("causes").append(html("li", {}, button));

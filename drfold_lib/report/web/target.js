@@ -62,7 +62,7 @@ class TargetPage {
   /** What can be laid over the model shown, each with its colour. */
   overlayChoices() {
     const { models, native } = this.view;
-    const choices = models.map((model, k) => [model, DISTINCT[k % DISTINCT.length]]);
+    const choices = models.map((model, k) => [model, MODEL_COLOURS[k % MODEL_COLOURS.length]]);
     return [[native, NATIVE_COLOUR], ...choices].filter(([molecule]) => molecule && molecule !== this.model);
   }
 

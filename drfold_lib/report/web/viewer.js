@@ -33,6 +33,9 @@ class Viewer {
       throw new Error("The 3D view needs WebGL, which this browser lacks.", { cause });
     });
     new ResizeObserver(() => element.clientWidth && plugin.handleResize()).observe(element);
+    // Mol* waits only five frames to learn what is under the pointer: too few without a GPU.
+    element.addEventListener("pointermove", ({ buttons, offsetX, offsetY }) =>
+      buttons || plugin.canvas3d.identify([offsetX, offsetY]));
     return new Viewer(plugin, onPoint);
   }
 
