@@ -16,10 +16,12 @@ PAIR_CHANNELS = len(CHANNELS) + 1
 _STEP_EDGES = np.array([*range(13), 14, 16, 18, 20, 23, 26, 30, 34, 39, 45, 52, 60, 75, 100])
 _STEP_BIN = np.searchsorted(_STEP_EDGES, np.arange(_STEP_EDGES[-1] + 2))
 PATH_BINS = len(_STEP_EDGES) + 1
+#: A known contact says little about pairs more steps than this from it.
+_MAX_SHORTCUT = 30
 #: Signed separations, and one bin each for an earlier and a later chain.
 OFFSET_BINS = 2 * PATH_BINS + 1
 #: The features with two residue axes.
-PAIRWISE = ("channels", "offset", "path")
+PAIRWISE = ("channels", "offset", "path", "shortcut")
 #: Templates that a network sees, and what it is told about each at each residue.
 TEMPLATE_SLOTS, TEMPLATE_CHANNELS = 3, 6
 
@@ -29,11 +31,28 @@ def target_inputs(
     predicted: PairChannels,
     known: Int[np.ndarray, " res"] | None = None,
     hits: Sequence[Hit] = (),
+    touching: Sequence[tuple[int, int]] = (),
 ) -> dict[str, np.ndarray]:
-    """Everything that a network reads about one target."""
+    """Everything that a network reads about one target. `touching` residues are in contact."""
     letters = encode("".join(chains))
     inputs = network_inputs(letters, chain_index(chains), predicted, known)
+    if touching:
+        inputs |= shortcut_inputs(inputs["path"], touching)
     return inputs | template_inputs(letters, hits) if hits else inputs
+
+
+def shortcut_inputs(
+    path: Int[np.ndarray, "res res"], touching: Sequence[tuple[int, int]]
+) -> dict[str, np.ndarray]:
+    """For each pair, one more than the bin of its fewest steps by way of a known contact, or 0."""
+    steps, far = np.r_[_STEP_EDGES, _STEP_EDGES[-1] + 1].astype(np.uint8)[path], _MAX_SHORTCUT + 1
+    fewest = np.full_like(steps, far)
+    for first, second in touching:
+        rows, columns = np.flatnonzero(steps[first] < far), np.flatnonzero(steps[second] < far)
+        block = np.ix_(rows, columns)
+        fewest[block] = np.minimum(fewest[block], steps[first, rows, None] + steps[second, columns])
+    fewest = np.minimum(fewest, fewest.T)
+    return {"shortcut": np.where(fewest < far, _STEP_BIN[fewest] + 1, 0)}
 
 
 def template_inputs(letters: Int[np.ndarray, " res"], hits: Sequence[Hit]) -> dict[str, np.ndarray]:

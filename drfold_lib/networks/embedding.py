@@ -1,7 +1,7 @@
 """From input features, and from the last cycle, to the two representations (Fig. 1B)."""
 
 import torch
-from jaxtyping import Float
+from jaxtyping import Float, Int
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -11,6 +11,7 @@ from drfold_lib.networks.layers import normalise, zero_linear
 from drfold_lib.structure.nucleotides import LETTERS
 
 _CONTEXT = 7
+_SHORTCUT_REACHES = torch.tensor([1.0, 2.0, 4.0, 7.0, 12.0, 20.0])
 _RECYCLED_EDGES = torch.arange(4.0, 42.0, 2.0)
 
 
@@ -48,6 +49,23 @@ class Embedding(nn.Module):
         )
         pair = self.channels(inputs["channels"]) + rows[:, :, None] + columns[:, None]
         return single, pair + tables.to(pair.dtype)
+
+
+class ShortcutEmbedding(nn.Module):
+    """Steps by way of a known contact. It reaches far pairs at once, as one marked pair cannot."""
+
+    def __init__(self, pair_channels: int) -> None:
+        super().__init__()
+        self.shapes = zero_linear(len(_SHORTCUT_REACHES), pair_channels)
+
+    def forward(
+        self, shortcut: Int[Tensor, "batch res res"]
+    ) -> Float[Tensor, "batch res res pair_channel"]:
+        bins = torch.arange(PATH_BINS + 1, device=shortcut.device)[:, None]
+        nearness = (
+            4 * (1 - (bins - 1) / _SHORTCUT_REACHES.to(bins.device)).clamp(min=0) * (bins > 0)
+        )
+        return functional.embedding(shortcut, self.shapes(nearness).float())
 
 
 class EvidenceEmbedding(nn.Module):

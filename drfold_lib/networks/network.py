@@ -8,7 +8,7 @@ from jaxtyping import Float
 from torch import Tensor, nn
 
 from drfold_lib.features.inputs import PAIRWISE
-from drfold_lib.networks.embedding import Embedding, EvidenceEmbedding, Recycling
+from drfold_lib.networks.embedding import Embedding, EvidenceEmbedding, Recycling, ShortcutEmbedding
 from drfold_lib.networks.heads import BinnedHead, ContactHead, Layout, LayoutHead
 from drfold_lib.networks.layers import normalise, run_block
 from drfold_lib.networks.placement import place
@@ -46,6 +46,7 @@ class Network(nn.Module):
         single, pair = preset.single_channels, preset.pair_channels
         embedded = preset.levels[0].channels if preset.levels else pair
         self.embedding = Embedding(single, embedded)
+        self.shortcuts = ShortcutEmbedding(embedded) if preset.shortcuts else None
         self.templates = TemplateEmbedding(embedded, pair) if preset.templates else None
         self.recycling = Recycling(single, pair, embedded) if preset.recycles else None
         self.pyramid = Pyramid(preset.levels) if preset.levels else None
@@ -84,6 +85,8 @@ class Network(nn.Module):
         single, pair = self.embedding(inputs)
         if self.evidence is not None:
             pair = pair + self.evidence(inputs)
+        if self.shortcuts is not None and "shortcut" in inputs:
+            pair = pair + self.shortcuts(inputs["shortcut"]).to(pair.dtype)
         templates = self.templates if "template_channels" in inputs else None
         if templates is not None:
             aligned = templates(inputs)

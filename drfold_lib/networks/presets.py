@@ -29,6 +29,8 @@ class Preset:
     #: Start the structure module from the pair track's own layout, not from one point.
     start_from_pairs: bool = False
     templates: bool = False
+    #: Read the contacts that the user knows of.
+    shortcuts: bool = False
     end_to_end: bool = True
     geometry: bool = True
     contacts: bool = False
@@ -36,7 +38,8 @@ class Preset:
     def with_heads(self, kind: str) -> "Preset":
         """The same trunk as an `e2e` or a `geometry` network, `both`, or one for `contacts`."""
         if kind == "contacts":
-            return replace(self, end_to_end=False, geometry=False, templates=False, contacts=True)
+            bare = replace(self, templates=False, shortcuts=False)
+            return replace(bare, end_to_end=False, geometry=False, contacts=True)
         return replace(self, end_to_end=kind != "geometry", geometry=kind != "e2e")
 
 
@@ -52,6 +55,7 @@ PRESETS = {
         point_heads=4,
         start_from_pairs=True,
         templates=True,
+        shortcuts=True,
     ),
     # SPOT-RNA-2D's ResNet, from the middle of its grid of 1-20 blocks and 32-96 filters.
     "resnet": Preset(transformer_blocks=0, residual_blocks=10, recycles=0),

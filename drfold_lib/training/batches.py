@@ -9,14 +9,14 @@ from jaxtyping import Float, Int
 from torch import Tensor
 
 from drfold_lib.features.contact_inputs import evidence_inputs
-from drfold_lib.features.inputs import network_inputs, template_inputs
+from drfold_lib.features.inputs import network_inputs, shortcut_inputs, template_inputs
 from drfold_lib.features.pair_channels import CHANNELS, PairChannels
 from drfold_lib.features.templates.hits import Hit
 from drfold_lib.networks.network import SIDE_MULTIPLE, stack_padded
 from drfold_lib.structure.frames import C4
 from drfold_lib.structure.nucleotides import UNKNOWN
 from drfold_lib.training.dataset import Alignment, Dataset, Example
-from drfold_lib.training.labels import contact_labels, pair_labels, residue_labels
+from drfold_lib.training.labels import contact_labels, pair_labels, residue_labels, some_contacts
 from drfold_lib.training.options import Options
 from drfold_lib.training.variants import partners_within
 
@@ -33,6 +33,8 @@ _KNOWN_RATE = 0.15
 _MOTIF_RATE, _MOTIF_LENGTH, _MOTIF_SOURCE = 0.1, 80, 130
 #: Share of the batches that see templates, and of the templates that are hidden even then.
 _TEMPLATE_RATE, _TEMPLATE_DROPOUT = 0.4, 0.25
+#: Share of the batches that are told a few true contacts, as a user may.
+_HINT_RATE = 0.15
 _VALIDATION_SAMPLES = 96
 
 
@@ -89,7 +91,7 @@ class Batches:
                 a for a in example.alignments if templated and rng.random() > _TEMPLATE_DROPOUT
             )
             samples.append(_Sample(example, self._crop(example, rng), known, shown))
-        return self._batch(samples, rng)
+        return self._batch(samples, rng, hinted=rng.random() < _HINT_RATE)
 
     def validation(self) -> Iterator[Batch]:
         """A fixed draw of whole examples, by cluster weight."""
@@ -125,7 +127,9 @@ class Batches:
         )
         return _Sample(whole, spatial_crop(unit.beads, length, rng), True)
 
-    def _batch(self, samples: list[_Sample], rng: np.random.Generator) -> Batch:
+    def _batch(
+        self, samples: list[_Sample], rng: np.random.Generator, hinted: bool = False
+    ) -> Batch:
         shifts = rng.integers(SIDE_MULTIPLE, size=len(samples)).tolist()
         arrays, chosen, bins = [], [], []
         for row, (sample, shift) in enumerate(zip(samples, shifts, strict=True)):
@@ -139,6 +143,8 @@ class Batches:
                 partners if sample.known else None,
                 kept,
             )
+            if hinted:
+                inputs |= shortcut_inputs(inputs["path"], some_contacts(beads, inputs["path"], rng))
             if any(other.alignments for other in samples):
                 hits = [self._hit(alignment, kept) for alignment in sample.alignments]
                 inputs |= template_inputs(inputs["letters"], hits)

@@ -11,6 +11,8 @@ from drfold_lib.training.variants import domains, mutate, partners_within
 
 #: Longer units are learnt as domains and spatial crops; ViennaRNA gets them mostly wrong.
 _MAX_WHOLE = 450
+#: Whole RNAs long enough to have a tertiary fold are what users predict, and weigh more.
+_MIN_FOLDED, _FOLDED_WEIGHT = 50, 2
 #: Units longer than this also give domains.
 _MIN_DIVIDED = 130
 #: A family of n members weighs as much as this times the root of n lone units.
@@ -27,6 +29,7 @@ def unit_examples(index: int, unit: Unit, share: float, mutants: int, seed: int)
         # An RNA with hardly a pair takes its shape from a protein that we do not see.
         weight = share * (1.0 if (unit.partners >= 0).mean() > 0.2 else 0.25)
         count = int(np.ceil(mutants * weight * min(1.0, 150 / length)))
+        weight *= _FOLDED_WEIGHT if length >= _MIN_FOLDED else 1
         variants.append((whole, unit.letters, weight * (0.3 if count else 1)))
         for _ in range(count):
             variants.append((whole, mutate(unit.letters, unit.partners, rng), weight * 0.7 / count))

@@ -4,7 +4,7 @@ import numpy as np
 from jaxtyping import Float, Int
 
 from drfold_lib.networks.network import E2E_EDGES
-from drfold_lib.structure.frames import IDEAL_BEADS, Frames, N
+from drfold_lib.structure.frames import C4, IDEAL_BEADS, Frames, N
 from drfold_lib.structure.geometry import DIHEDRAL_BINS, DIHEDRALS, DISTANCES, dihedral_angle
 from drfold_lib.training.dataset import Unit
 from drfold_lib.training.variants import positions_within
@@ -36,6 +36,18 @@ def contact_labels(unit: Unit, source: Int[np.ndarray, " res"]) -> Int[np.ndarra
     touching[i[inside], j[inside]] = touching[j[inside], i[inside]] = 1
     judged = touching.diagonal() == 1
     return np.where(judged[:, None] & judged, touching, -1)
+
+
+def some_contacts(
+    beads: Float[np.ndarray, "res 3 3"], path: Int[np.ndarray, "res res"], rng: np.random.Generator
+) -> list[tuple[int, int]]:
+    """Up to a dozen pairs that touch: any long-range ones, or those that no stem explains."""
+    sugars, bases = beads[:, C4], beads[:, N]
+    apart = np.minimum(*(np.linalg.norm(x[:, None] - x, axis=-1) for x in (sugars, bases)))
+    touching = np.triu(apart < rng.uniform(9, 12), rng.choice([12, 24]))
+    i, j = np.nonzero(touching & (path > rng.choice([0, 4])))
+    drawn = rng.permutation(len(i))[: rng.integers(1, 14)]
+    return list(zip(i[drawn].tolist(), j[drawn].tolist(), strict=True))
 
 
 def pair_importance(path: np.ndarray) -> np.ndarray:
