@@ -10,7 +10,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from drfold_lib.folding.coarse import CoarseModel
 from drfold_lib.folding.confidence import predicted_lddt
-from drfold_lib.folding.guides import Guide, completed, gather_guides, guide_trust
+from drfold_lib.folding.guides import Guide, completed, gather_guides, guide_trust, likenesses
 from drfold_lib.folding.hypotheses import rival_contacts, rival_pairings
 from drfold_lib.folding.knowledge import Knowledge
 from drfold_lib.folding.likeness import likeness
@@ -45,7 +45,7 @@ def fold(
 
     def judge(each: Fold) -> CoarseModel:
         beads = each.frames.beads
-        alike = np.array([likeness(beads, guide.beads) for guide in guides])
+        alike = likenesses(beads, guides)
         confidence = predicted_tm(describe(problem, each, own, guides, alike))
         confidence *= 1 - _MISSED * share_missed(
             knowledge.separations, problem.sequence, each.frames
@@ -67,7 +67,7 @@ def fold(
 
     ranked = sorted(map(judge, contenders), key=lambda model: -model.confidence)
     chosen = _distinct(ranked)[:models]
-    others = map(judge, islice(_alternatives(problem, own), models - len(chosen)))
+    others = map(judge, islice(alternatives(problem, own), models - len(chosen)))
     best = chosen[0].confidence
     # An alternative goes against the likeliest reading, so it is never believed more than that.
     chosen += [replace(model, confidence=min(model.confidence, best)) for model in others]
@@ -98,7 +98,7 @@ def _distinct(ranked: list[CoarseModel]) -> list[CoarseModel]:
     return kept
 
 
-def _alternatives(problem: Problem, own: Fold) -> Iterator[Fold]:
+def alternatives(problem: Problem, own: Fold) -> Iterator[Fold]:
     """Folds with a stem or a contact that the networks find plausible; then from shaken starts."""
     beads = own.frames.beads
     pairings = rival_pairings(problem.geometry, problem.letters, own.partners, problem.known)

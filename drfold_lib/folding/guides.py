@@ -44,6 +44,10 @@ def gather_guides(knowledge: Knowledge, own: Beads) -> list[Guide]:
     return sorted(usable, key=lambda guide: -guide.score)
 
 
+def likenesses(beads: Beads, guides: list[Guide]) -> Float[np.ndarray, " guide"]:
+    return np.array([likeness(beads, guide.beads) for guide in guides])
+
+
 def guide_trust(guide: Guide) -> Float[np.ndarray, "res res"]:
     """The weight of each pair's FAPE term. Distant pairs are many, and each is less exact."""
     trust = (

@@ -8,6 +8,9 @@ from jaxtyping import Float, Int
 
 from drfold_lib.features.templates.hits import Hit
 
+#: In Å.
+_TOUCHING = 14.0
+
 
 @dataclass(frozen=True)
 class Separation:
@@ -53,3 +56,8 @@ class Knowledge:
     distances: Sequence[OutsideDistances] = ()
     #: Contact probabilities predicted from an alignment.
     contacts: Float[np.ndarray, "res res"] | None = None
+
+
+def touching(separations: Sequence[Separation]) -> list[tuple[int, int]]:
+    """The pairs of residues that are held close enough for the networks to read as contacts."""
+    return [(s.first, s.second) for s in separations if s.high <= _TOUCHING and s.weight >= 1]
