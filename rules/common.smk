@@ -65,14 +65,6 @@ def job_threads(wildcards):
     return session.plan_of(wildcards.run).settings["threads"]
 
 
-def gpu_partition(wildcards):
-    return session.plan_of(wildcards.run).settings["gpu_partition"]
-
-
-def gpus(wildcards):
-    return 1 if gpu_partition(wildcards) else None
-
-
 def will_retry(wildcards, attempt):
     """1 if a failure of this attempt brings another with more memory, as only a cluster can."""
     return int(workflow.remote_exec and attempt <= session.RETRIES)

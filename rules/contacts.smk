@@ -15,8 +15,7 @@ rule contacts:
         mem_mb=megabytes("contacts"),
         runtime=minutes("contacts"),
         will_retry=will_retry,
-        slurm_partition=gpu_partition,
-        gpu=gpus,
+        **SESSION.gpu_resources(),
     retries: session.RETRIES
     priority: 7
     conda:

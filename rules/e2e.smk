@@ -15,8 +15,7 @@ rule e2e:
         mem_mb=megabytes("e2e"),
         runtime=minutes("e2e"),
         will_retry=will_retry,
-        slurm_partition=gpu_partition,
-        gpu=gpus,
+        **SESSION.gpu_resources(),
     retries: session.RETRIES
     priority: 7
     conda:

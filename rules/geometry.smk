@@ -15,8 +15,7 @@ rule geometry:
         mem_mb=megabytes("geometry"),
         runtime=minutes("geometry"),
         will_retry=will_retry,
-        slurm_partition=gpu_partition,
-        gpu=gpus,
+        **SESSION.gpu_resources(),
     retries: session.RETRIES
     priority: 5
     conda:

@@ -77,6 +77,12 @@ class Session:
             self.verdict()
         return manifests(run, tuple(STAGES))
 
+    def gpu_resources(self) -> dict[str, object]:
+        """Empty with no GPU partition: even a resource of None would hide the profile's own."""
+        settings = plan_of(self._config["planned_run"]).settings if self._planned else self._config
+        partition = settings.get("gpu_partition")
+        return {"slurm_partition": str(partition), "gpu": 1} if partition else {}
+
     def verdict(self) -> None:
         """Fail the run if a target failed."""
         if self._run and not self._planned and self._executes():

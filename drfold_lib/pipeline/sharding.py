@@ -8,6 +8,8 @@ from drfold_lib.pipeline.plan import Job, Molecule
 from drfold_lib.pipeline.settings import Settings
 from drfold_lib.pipeline.stages import MEMBER_STAGES, STAGES
 
+#: In estimated seconds. Starting the jobs of a smaller shard costs more than its core saves.
+_SMALLEST_SHARD = 20
 #: For each pair of residues, while geo.npy is made.
 _WORK_FOLDER_MEGABYTES = 0.002
 
@@ -22,6 +24,7 @@ def cut_shards(molecules: list[Molecule], settings: Settings, cores: int) -> lis
     costs = [sum(_seconds(molecule, settings.models) for molecule in group) for group in kin]
     total = sum(costs)
     count = min(cores * math.ceil(total / settings.shard_seconds / cores), settings.max_shards)
+    count = min(count, math.ceil(total / min(settings.shard_seconds, _SMALLEST_SHARD)))
     shards: dict[int, list[Molecule]] = defaultdict(list)
     before = 0.0
     for group, cost in zip(kin, costs, strict=True):

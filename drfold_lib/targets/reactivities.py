@@ -102,6 +102,7 @@ def _value(cell: str) -> float | None:
 
 
 def _measured(values: Reactivities) -> Reactivities:
-    if all(value is None for value in values):
+    only_positions = values == tuple(range(1, len(values) + 1))
+    if only_positions or all(value is None for value in values):
         raise InputError("no nucleotide has a reactivity; give a position and a value on each line")
     return values

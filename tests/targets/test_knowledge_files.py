@@ -139,6 +139,7 @@ def test_a_distance_has_slack_and_a_minimum_needs_no_maximum(read):
         ("shape", "2 0.1\n2 0.2\n", "listed twice"),
         ("shape", "2 high\n", "is 'high'"),
         ("shape", "2 -999\n", "no nucleotide has a reactivity"),
+        ("shape", "".join(f"{k}\t\n" for k in range(1, 13)), "no nucleotide has a reactivity"),
         ("restraints", "1 12\n", "no header"),
         ("restraints", "i,j\n1,12\n0,5", "line 3: there is no nucleotide '0'"),
         ("restraints", "i,j\nB:1,12", "no chain 'B'"),

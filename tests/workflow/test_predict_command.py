@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import sys
 
@@ -43,6 +44,18 @@ def test_plain_snakemake_on_two_cores_gives_the_same_files(project, undisturbed,
     with (project.folder / "sheet.csv").open("a") as sheet:
         sheet.write("empty,,\n")
     assert "1 of 3 targets failed" in project.run(command, expect=1).stderr
+
+
+@pytest.mark.parametrize("gpus", ["gpus", ""])
+def test_networks_alone_go_to_the_gpu_partition_if_there_is_one(project, checkout, gpus):
+    command = [sys.executable, "-m", "snakemake", "--snakefile", checkout / "Snakefile", "-n"]
+    command += ["--default-resources", "slurm_partition=mine", "--config", "targets=sheet.csv"]
+    done = project.run([*command, *[f"gpu_partition={gpus}"] * bool(gpus)])
+    jobs = dict(re.findall(r"rule (\w+):.*?resources: ([^\n]*)", done.stdout + done.stderr, re.S))
+    assert "slurm_partition=mine" in jobs["fold"] and "gpu=" not in jobs["fold"]
+    for stage in ("e2e", "geometry"):
+        assert f"slurm_partition={gpus or 'mine'}" in jobs[stage]
+        assert ("gpu=1" in jobs[stage]) == bool(gpus)
 
 
 def test_a_bad_target_fails_alone_and_a_native_is_scored(project, undisturbed):
