@@ -8,6 +8,7 @@ from scipy.spatial import KDTree
 from drfold_lib.atoms import skeleton as sk
 from drfold_lib.atoms.fitting import FAST, fit_known, misfits, superpose
 from drfold_lib.atoms.library import PAIR_TYPES, load_library
+from drfold_lib.structure.frames import C4, N
 from drfold_lib.structure.pairs import greedy_partners
 
 Skeleton = Float[np.ndarray, "res point 3"]
@@ -26,8 +27,10 @@ _OVERFIT = 2.0
 #: The atoms of a complete suite err together, so they count as no more coordinates than this.
 _MAX_FREEDOM = 20.0
 _PAIR_WEIGHTS = np.isin(np.arange(sk.SIZE), sk.points("C4'", "C1'", "N", "CA", "CB")).astype(float)
-#: In Å: the furthest apart that the glycosidic nitrogens of a pair are looked for, and pulled from.
-_PAIR_SEARCH, _PAIR_REACH = 12.0, 14.0
+#: In Å: the furthest apart that the glycosidic nitrogens of a pair are looked for.
+_PAIR_SEARCH = 12.0
+#: In Å: a pair is drawn together if its sugars are this near. Once it is formed they are at 15.
+_PAIR_REACH = 21.0
 #: A step is helical if its RMSD from the mean step is under this, in Å, plus this much noise.
 _STEP_RMSD, _STEP_NOISE = 0.6, 1.3
 
@@ -107,7 +110,7 @@ def feasible_partners(
     partners: Partners, known: Skeleton, letters: Int[np.ndarray, " res"], links: Links
 ) -> Partners:
     """The canonical pairs among these whose residues are near enough to be drawn together."""
-    centres, own = _nitrogens(known), np.arange(len(partners))
+    centres, own = _bead(known, C4), np.arange(len(partners))
     strand = np.r_[0, np.cumsum(~links)]
     kept = (partners >= 0) & (PAIR_TYPES[letters, letters[partners]] >= 0)
     kept &= (np.abs(partners - own) > 2) | (strand != strand[partners])
@@ -119,7 +122,7 @@ def helical_partners(
     known: Skeleton, letters: Int[np.ndarray, " res"], links: Links, noise: float
 ) -> Partners:
     """The pairs of every two stacked canonical pairs that the atoms resemble, best first."""
-    i, j = KDTree(_nitrogens(known)).query_pairs(_PAIR_SEARCH, output_type="ndarray").T
+    i, j = KDTree(_bead(known, N)).query_pairs(_PAIR_SEARCH, output_type="ndarray").T
     steps = np.stack([i, i + 1, j - 1, j], axis=1)[(j - i > 2) & links[i] & links[j - 1]]
     outer, inner = PAIR_TYPES[letters[steps[:, [0, 1]]], letters[steps[:, [3, 2]]]].T
     deviations, weights = np.full(len(steps), np.inf), np.tile(_PAIR_WEIGHTS, 4)
@@ -134,7 +137,7 @@ def helical_partners(
     return greedy_partners(len(known), best[:, [0, 1]].ravel(), best[:, [3, 2]].ravel())
 
 
-def _nitrogens(known: Skeleton) -> Float[np.ndarray, "res 3"]:
-    """The glycosidic nitrogens, or for want of one the residue's centre."""
-    nitrogen = known[:, _BEADS[2]]
-    return np.where(np.isnan(nitrogen), np.nanmean(known, axis=1), nitrogen)
+def _bead(known: Skeleton, bead: int) -> Float[np.ndarray, "res 3"]:
+    """One bead of each residue, or for want of it the residue's centre."""
+    points = known[:, _BEADS[bead]]
+    return np.where(np.isnan(points), np.nanmean(known, axis=1), points)

@@ -3,10 +3,16 @@
 from typing import NamedTuple
 
 import numpy as np
-from jaxtyping import Bool, Float
+from jaxtyping import Bool, Float, Int
 
 from drfold_lib.atoms.blueprint import Blueprint
-from drfold_lib.atoms.energy import Positions, repulsion_energy, shape_energy, tether_energy
+from drfold_lib.atoms.energy import (
+    Fragments,
+    Positions,
+    repulsion_energy,
+    shape_energy,
+    tether_energy,
+)
 from drfold_lib.atoms.neighbours import NeighbourList
 from drfold_lib.folding import lbfgs
 from drfold_lib.structure.nucleotides import ATOM_NAMES
@@ -37,6 +43,8 @@ _TETHER_WEIGHTS = np.where(np.array(ATOM_NAMES) == "C4'", 6.0, 0.6)
 _MIN_SUITE_TRUST = 0.25
 #: In Å: a rigid fragment with this RMSD, or two atoms that overlap by this much, are strained.
 _MAX_STRAIN, _MAX_OVERLAP = 0.07, 0.7
+#: In Å: a base pair with this RMSD is open.
+_MAX_PAIR_STRAIN = 0.5
 
 
 class Relaxation:
@@ -49,27 +57,29 @@ class Relaxation:
         self._rigid = blueprint.rigid_fragments()
         self._flexible, self._weights = blueprint.flexible_fragments()
         self._suites = int(blueprint.links.sum())
+        self._pairs = slice(self._suites, self._suites + (blueprint.partners >= 0).sum() // 2)
         self._neighbours = NeighbourList(blueprint.letters, blueprint.links)
         tethered = np.isfinite(given[..., 0]) & blueprint.mask
         self._tethered, self._anchors = blueprint.index[tethered], given[tethered]
         self._spread = float(np.hypot(noise, _MIN_NOISE))
         self._tethers = _TETHER_WEIGHTS[np.nonzero(tethered)[1]] / (2 * self._spread**2)
-        self._strains = np.zeros(len(self._rigid.starts) - 1)
         #: From 1 down: how firmly each residue is held to its given place and its flexible shapes.
         self.trust = np.ones(len(blueprint.letters))
 
     def run(self, x: Positions, stage: Stage) -> Positions:
         """The atoms after one stage of minimisation from `x`."""
         trust = self.trust[self._residue]
-        stiffness = np.full(len(self._strains), stage.stiffness)
+        stiffness = np.full(len(self._rigid.starts) - 1, stage.stiffness)
         least = np.minimum.reduceat(trust[self._flexible.atoms], self._flexible.starts[:-1])
         least[: self._suites] = np.maximum(least[: self._suites], _MIN_SUITE_TRUST)
-        weights, unread = self._weights * np.sqrt(least), np.zeros(len(least))
+        # Pairs yield only when the whole model does, since most strain has another way out.
+        least[self._pairs] = self.trust.max()
+        weights, unread = self._weights * np.sqrt(least), np.zeros(len(stiffness) + len(least))
         tethers = trust[self._tethered] * self._tethers
 
         def objective(flat: lbfgs.Vector) -> tuple[float, lbfgs.Vector]:
             x, gradient = flat.reshape(-1, 3), np.zeros((len(trust), 3))
-            energy = shape_energy(x, gradient, self._rigid, stiffness, _NO_GIVE, self._strains)
+            energy = shape_energy(x, gradient, self._rigid, stiffness, _NO_GIVE, unread)
             energy += shape_energy(x, gradient, self._flexible, weights, _GIVE, unread)
             energy += tether_energy(
                 x, gradient, self._tethered, self._anchors, tethers, 2 * self._spread
@@ -82,12 +92,21 @@ class Relaxation:
         return lbfgs.minimise(objective, x.ravel(), stage.steps, tolerance, 1.0)[0].reshape(-1, 3)
 
     def strained(self, x: Positions) -> Bool[np.ndarray, " res"]:
-        """The residues that are bent out of shape or pressed into others."""
-        shape_energy(
-            x, np.zeros_like(x), self._rigid, np.zeros_like(self._strains), _NO_GIVE, self._strains
-        )
-        bent = np.repeat(self._strains > _MAX_STRAIN, np.diff(self._rigid.starts))
+        """The residues that are bent out of shape, pressed into others or left unpaired."""
+        bent = _misshapen(x, self._rigid, slice(None), _MAX_STRAIN)
+        unpaired = _misshapen(x, self._flexible, self._pairs, _MAX_PAIR_STRAIN)
         pairs, contacts = self._neighbours.at(x)
         overlaps = contacts - np.linalg.norm(x[pairs[:, 0]] - x[pairs[:, 1]], axis=-1)
-        atoms = np.r_[self._rigid.atoms[bent], pairs[overlaps > _MAX_OVERLAP].ravel()]
+        atoms = np.r_[bent, unpaired, pairs[overlaps > _MAX_OVERLAP].ravel()]
         return np.bincount(self._residue[atoms], minlength=len(self.trust)) > 0
+
+
+def _misshapen(
+    x: Positions, fragments: Fragments, among: slice, limit: float
+) -> Int[np.ndarray, " atom"]:
+    """The atoms of those fragments whose RMSD from their shape is over `limit` Å."""
+    weights, strains = np.zeros((2, len(fragments.starts) - 1))
+    shape_energy(x, np.zeros_like(x), fragments, weights, _NO_GIVE, strains)
+    over = np.zeros(len(strains), bool)
+    over[among] = strains[among] > limit
+    return fragments.atoms[np.repeat(over, np.diff(fragments.starts))]

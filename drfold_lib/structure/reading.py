@@ -36,6 +36,8 @@ _PSEUDOURIDINE = {"C5": "N1", "N1": "C5", "C4": "C2", "C2": "C4", "O4": "O2", "O
 _MAX_LINK = 2.5
 
 _GZIP_MAGIC = b"\x1f\x8b"
+#: How gemmi says where an error is.
+_CIF_PLACE = re.compile(r"^string:(\d+)\S*")
 _FIRST_REVISION = re.compile(r"^REVDAT   1.{3}(.{9})", re.MULTILINE)
 
 #: Each atom's row in `_Points`, by name.
@@ -100,7 +102,7 @@ def _parse(path: Path, text: str, document: gemmi.cif.Document) -> gemmi.Structu
             text, format=gemmi.CoorFormat.Detect, save_doc=document
         )
     except (RuntimeError, ValueError, IndexError) as error:
-        raise _unreadable(path, error) from error
+        raise _unreadable(path, _CIF_PLACE.sub(r"line \1:", str(error))) from error
     if len(parsed) == 0:
         raise InputError(f"{path}: holds no atoms; give a PDB or mmCIF file with coordinates")
     parsed.remove_alternative_conformations()

@@ -84,6 +84,19 @@ def test_native_comes_back_from_its_beads(pseudoknot, noise, lddt, inf_wc):
     assert scores["lddt"] > lddt and scores["inf_wc"] > inf_wc
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_given_pairs_close_however_their_residues_are_turned(pseudoknot, seed):
+    partners, beads = canonical_partners(pseudoknot), pseudoknot.beads
+    random = np.random.default_rng(seed)
+    turns = Rotation.from_rotvec(random.normal(0, 0.5, (len(beads), 3))).as_matrix()
+    sugars = beads[:, 1:2]
+    beads = (beads - sugars) @ turns + random.normal(sugars, 0.7)
+    model = rebuild(Structure.from_beads(pseudoknot.chains, beads), partners)
+    assert_clean(model)
+    paired = partners >= 0
+    assert paired.sum() >= 14 and (canonical_partners(model)[paired] == partners[paired]).all()
+
+
 def test_complete_native_barely_moves(pseudoknot):
     assert score(rebuild(pseudoknot), pseudoknot, ["rmsd"])["rmsd"] < 0.3
 
@@ -179,8 +192,9 @@ def test_impossible_input_is_refused(duplex):
             rebuild(structure, given)
 
 
-def test_rebuild_does_not_import_openmm():
-    code = "import sys, drfold_lib.atoms.rebuild; sys.exit('openmm' in sys.modules)"
+@pytest.mark.parametrize(("module", "unneeded"), [("rebuild", "openmm"), ("minimise", "numba")])
+def test_each_stage_imports_only_its_own_library(module, unneeded):
+    code = f"import sys, drfold_lib.atoms.{module}; sys.exit('{unneeded}' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 

@@ -73,3 +73,44 @@ def test_a_file_with_no_rna_is_named(tmp_path, text):
     (tmp_path / "bad.pdb").write_text(text)
     with pytest.raises(InputError, match="bad.pdb"):
         read_structure(tmp_path / "bad.pdb")
+
+
+SAVED_AS = {
+    "cr": lambda data: data.replace(b"\n", b"\r"),
+    "crlf": lambda data: data.replace(b"\n", b"\r\n"),
+    "byte-order mark": lambda data: b"\xef\xbb\xbf" + data,
+    "latin-1": lambda data: data.replace(b"CRYSTAL", b"CRYST\xc5L"),
+    "unpacked under its old name": lambda data: data,
+    "packed": gzip.compress,
+}
+
+
+@pytest.mark.parametrize("form", SAVED_AS)
+@pytest.mark.parametrize("name", ["2xdb.pdb.gz", "2xdb.cif.gz"])
+def test_the_way_a_file_was_saved_changes_nothing(shared, tmp_path, name, form):
+    clean = shared / "entries" / name
+    (tmp_path / name).write_bytes(SAVED_AS[form](gzip.decompress(clean.read_bytes())))
+    found, expected = read_entry(tmp_path / name), read_entry(clean)
+    assert found.release_date == expected.release_date
+    np.testing.assert_array_equal(found.structure.coordinates, expected.structure.coordinates)
+
+
+def test_byte_order_mark_does_not_hide_the_first_atom(tmp_path):
+    line = "ATOM      1  P     G A   1       1.000   2.000   3.000  1.00  0.00           P\n"
+    (tmp_path / "a.pdb").write_text(line, encoding="utf-8-sig")
+    assert read_structure(tmp_path / "a.pdb").atom("P").tolist() == [[1, 2, 3]]
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        ("ATOM\n".encode("utf-16"), "UTF-16"),
+        (gzip.compress(b"ATOM\n" * 99)[:-9], "ended before"),
+        (b"data_x\nloop_\n_a.b\n_a.c\n1\n", "line 2: Wrong number of values"),
+    ],
+    ids=["utf-16", "cut short", "bad loop"],
+)
+def test_an_unreadable_file_names_the_cause(tmp_path, data, cause):
+    (tmp_path / "bad.cif").write_bytes(data)
+    with pytest.raises(InputError, match=cause):
+        read_structure(tmp_path / "bad.cif")
