@@ -5,6 +5,7 @@ from jaxtyping import Float, Int
 from scipy.ndimage import maximum_filter
 
 from drfold_lib.folding.knowledge import Separation
+from drfold_lib.folding.tuning import T
 from drfold_lib.networks.predictions import GeometryPrediction
 from drfold_lib.structure.nucleotides import CAN_PAIR, UNKNOWN
 from drfold_lib.structure.pairs import greedy_partners

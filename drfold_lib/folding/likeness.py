@@ -6,7 +6,7 @@ from jaxtyping import Float
 from drfold_lib.metrics.tm import distance_scale
 from drfold_lib.structure.frames import C4, Frames
 
-_SEEDS, _REFITS = 8, 4
+_SEEDS, _REFITS = 8, 6
 
 
 def likeness(first: Float[np.ndarray, "res 3 3"], second: Float[np.ndarray, "res 3 3"]) -> float:
@@ -18,8 +18,8 @@ def likeness(first: Float[np.ndarray, "res 3 3"], second: Float[np.ndarray, "res
     scale = distance_scale(len(first))
     place = np.linspace(0, _SEEDS, len(source))
     weight = np.exp(-((place - np.arange(_SEEDS)[:, None] - 0.5) ** 2))
-    for _ in range(_REFITS):
+    for reach in np.geomspace(max(2 * scale, 3.0), scale, _REFITS):
         motion = Frames.fit_weighted(source, target, weight)
         squares = ((motion.apply(source) - target) ** 2).sum(-1)
-        weight = (1 + squares / max(scale, 3.0) ** 2) ** -2
+        weight = (1 + squares / reach**2) ** -2
     return float((1 / (1 + squares / scale**2)).sum(1).max() / len(first))

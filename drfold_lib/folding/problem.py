@@ -45,7 +45,10 @@ class Problem:
         self.partners, self.probability = likely_pairs(self.geometry, self.letters, self.known)
         #: The ensemble's expected error in Å for each pair.
         self.error = np.mean([member.error for member in members], axis=0, dtype=np.float32)
-        self.separations = [*knowledge.separations, *contact_separations(knowledge.contacts, self.partners)]
+        self.separations = [
+            *knowledge.separations,
+            *contact_separations(knowledge.contacts, self.partners),
+        ]
         self.learnt = Restraints()
         if settings.geometry_weight:
             self.learnt += sources.geometry_restraints(

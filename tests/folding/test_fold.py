@@ -1,0 +1,133 @@
+from itertools import combinations
+
+import numpy as np
+import pytest
+from scipy.spatial.distance import cdist
+from scipy.spatial.transform import Rotation
+from scipy.special import ndtr
+
+from drfold_lib.features.inputs import shortcut_inputs, target_inputs
+from drfold_lib.features.secondary import predict_pairs
+from drfold_lib.features.templates.hits import Hit
+from drfold_lib.folding.confidence import predicted_lddt
+from drfold_lib.folding.consensus import contact_separations
+from drfold_lib.folding.fold import fold
+from drfold_lib.folding.guides import Guide, completed
+from drfold_lib.folding.knowledge import Knowledge, OutsideDistances, OutsideModel, Separation
+from drfold_lib.folding.likeness import likeness
+from drfold_lib.folding.settings import FoldSettings
+from drfold_lib.networks.inference import predict_frames, predict_geometry
+from drfold_lib.networks.predictions import SHIPPED_WEIGHTS
+from drfold_lib.structure.nucleotides import encode
+from drfold_lib.structure.pairs import canonical_partners
+
+
+@pytest.fixture(scope="module")
+def blind(native):
+    """Folds the pseudoknot from networks that were shown neither its letters nor its pairs."""
+    unknown = ("N" * len(native),)
+    inputs = target_inputs(unknown, predict_pairs(unknown))
+    frames = [predict_frames(SHIPPED_WEIGHTS[0], inputs)]
+    geometries = [predict_geometry(SHIPPED_WEIGHTS[0], inputs)]
+
+    def run(count=1, settings=None, **knowledge):
+        chains, settings = (native.sequence,), settings or FoldSettings()
+        return fold(chains, frames, geometries, settings, count, 0, Knowledge(**knowledge))
+
+    return run
+
+
+def rmsd(first, second):
+    first, second = (x[:, 1] - x[:, 1].mean(0) for x in (first, second))
+    return Rotation.align_vectors(first, second)[1] / len(first) ** 0.5
+
+
+def test_models_differ_and_are_ranked_and_the_first_is_always_the_same(blind):
+    models = blind(5)
+    confidences = [model.confidence for model in models]
+    assert len(models) == 5
+    assert confidences == sorted(confidences, reverse=True)
+    assert all(rmsd(a.beads, b.beads) > 0.3 for a, b in combinations(models, 2))
+    np.testing.assert_array_equal(blind(1)[0].beads, models[0].beads)
+
+
+def test_a_good_template_is_followed_and_named(blind, native):
+    beads = native.beads.copy()
+    beads[11:13] = np.nan
+    hit = Hit("1l2x_A", 0, np.arange(len(native)), beads, encode(native.sequence), 0.8, 1.0)
+    (alone,), (guided,) = blind(), blind(hits=[hit])
+    assert rmsd(guided.beads, native.beads) < 3 < 5 < rmsd(alone.beads, native.beads)
+    assert (alone.templates, guided.templates) == ("", "1l2x_A")
+    assert guided.confidence > alone.confidence
+
+
+def test_outside_models_that_agree_outvote_one_that_does_not(blind, native):
+    rng = np.random.default_rng(0)
+    alike = [OutsideModel(f"m{k}", native.beads + rng.normal(0, 0.3, (27, 3, 3))) for k in range(3)]
+    (best,) = blind(models=[OutsideModel("backwards", native.beads[::-1]), *alike])
+    assert best.origin != "backwards"
+    assert rmsd(best.beads, native.beads) < 3
+
+
+def test_outside_distances_can_replace_ours(blind, native):
+    pairs, edges = np.stack(np.triu_indices(len(native), 1), axis=1), np.arange(2.0, 41.0)
+    true = np.linalg.norm(native.beads[pairs[:, 0]] - native.beads[pairs[:, 1]], axis=-1).T
+    maps = np.diff(ndtr((np.r_[-np.inf, edges, np.inf] - true[..., None]) / 2), axis=-1)
+    settings = FoldSettings(geometry_weight=0)
+    (model,) = blind(settings=settings, distances=[OutsideDistances(pairs, edges, *maps)])
+    errors = cdist(model.beads[:, 1], model.beads[:, 1])[tuple(pairs.T)] - true[1]
+    assert np.abs(errors).mean() < 2
+
+
+def test_known_pairs_are_formed_even_in_a_pseudoknot(blind, native):
+    partners = canonical_partners(native)
+    paired = np.flatnonzero(partners >= 0)
+    for model in blind(3, partners=partners):
+        across = np.linalg.norm(model.beads[paired, 2] - model.beads[partners[paired], 2], axis=1)
+        np.testing.assert_allclose(across, 8.9, atol=0.7)
+
+
+@pytest.mark.parametrize(("low", "high"), [(5.0, 9.0), (45.0, 50.0)])
+def test_a_distance_between_atoms_is_met(blind, low, high):
+    (model,) = blind(separations=[Separation(2, 24, low, high, "P", "C4'")])
+    assert low <= np.linalg.norm(model.beads[2, 0] - model.beads[24, 1]) <= high
+
+
+def test_likeness_is_close_to_the_tm_score(native, predictions, tm):
+    for start in predictions[0]:
+        assert likeness(start.beads, native.beads) == pytest.approx(tm(start.beads), abs=0.05)
+    moved = Rotation.random(rng=0).apply(native.beads.reshape(-1, 3)).reshape(-1, 3, 3) + 7
+    moved[:9] = np.nan
+    assert likeness(moved, native.beads) == pytest.approx(18 / 27)
+
+
+def test_a_gap_in_a_guide_is_filled_in_the_guides_own_frame(native):
+    moved = Rotation.random(rng=1).apply(native.beads.reshape(-1, 3)).reshape(-1, 3, 3) - 20
+    gapped = np.where(np.arange(27)[:, None, None] % 9 < 4, np.nan, moved)
+    error = 1 + cdist(native.beads[:, 1], native.beads[:, 1])
+    filled = completed(Guide("t", gapped, 0.5, True), native.beads, error)
+    np.testing.assert_allclose(filled, moved, atol=1e-3)
+
+
+def test_residue_confidence_falls_where_a_model_is_moved(native, predictions):
+    moved = native.beads.copy()
+    moved[13] += 6
+    before, after = (predicted_lddt(beads, predictions[1][0]) for beads in (native.beads, moved))
+    assert (before - after).argmax() == 13
+    assert ((before > 50) & (before <= 100)).all()
+
+
+def test_only_confident_tertiary_contacts_become_restraints():
+    partners, contacts = np.full(40, -1), np.zeros((40, 40))
+    partners[[5, 20]] = 20, 5
+    for i, j, chance in [(7, 18, 0.9), (8, 20, 0.9), (1, 5, 0.9), (2, 35, 0.2), (10, 30, 0.8)]:
+        contacts[i, j] = contacts[j, i] = chance
+    chosen = contact_separations(contacts, partners)
+    assert [(each.first, each.second) for each in chosen] == [(8, 20), (10, 30)]
+
+
+def test_shortcuts_count_steps_by_way_of_a_contact():
+    chains = ("A" * 60,)
+    path = target_inputs(chains, predict_pairs(chains))["path"]
+    shortcut = shortcut_inputs(path, [(5, 50)])["shortcut"]
+    assert (shortcut[5, 50], shortcut[50, 5], shortcut[3, 53], shortcut[28, 28]) == (1, 1, 6, 0)
