@@ -1,5 +1,7 @@
 """The contact maps of our runs against the natives', scored as SPOT-RNA-2D's are."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
@@ -25,12 +27,12 @@ def contact_table(cases: list[Case], ours: list[Entrant], targets: pd.DataFrame)
         for group, ids in groups.items() if files else ():
             maps = [np.load(files[name]) if name in files else None for name in ids]
             counts = {"targets": len(ids), "failed": sum(each is None for each in maps)}
-            scores = _scores(maps, [labels[name] for name in ids])
+            scores = map_scores(maps, [labels[name] for name in ids])
             rows.append({"method": run.method, "group": group} | counts | scores)
     return pd.DataFrame(rows)
 
 
-def _scores(maps: list[Map | None], labels: list[Labels]) -> dict[str, float]:
+def map_scores(maps: Sequence[Map | None], labels: list[Labels]) -> dict[str, float]:
     """A target with no map calls no contact, and has none among its top pairs."""
     filled, tops = [], []
     for given, true in zip(maps, labels, strict=True):

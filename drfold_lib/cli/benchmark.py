@@ -46,6 +46,10 @@ def benchmark(
     alignments: Annotated[
         Path | None, typer.Option(help="Add a run with this folder's alignments, named by id.")
     ] = None,
+    contacts: Annotated[
+        Path | None,
+        typer.Option(metavar="FOLDER", help="Score contact maps alone, on these labelled chains."),
+    ] = None,
     config: Annotated[Path | None, typer.Option(help="A YAML file of settings.")] = None,
     repeat: Annotated[
         Path | None, typer.Option(metavar="RECORD", help="Repeat the run of a record.json.")
@@ -75,6 +79,15 @@ def benchmark(
         training=training,
         metrics=_words(metrics) or None,
     )
+    if contacts:
+        if given or chosen or runs or ablations or repeat or share or profile:
+            raise InputError(
+                "--contacts takes its chains from the folder; add only -o and --config"
+            )
+        from drfold_lib.benchmark.contact_sets import run_contact_sets
+
+        typer.echo(run_contact_sets(contacts, output, config).to_string(index=False, na_rep="-"))
+        return
     if repeat and (given or chosen or runs or ablations or config):
         raise InputError(
             "--repeat takes all from the record; add only -o, --share, --cores and --profile"

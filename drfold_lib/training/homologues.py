@@ -14,6 +14,7 @@ from drfold_lib.errors import InputError
 from drfold_lib.features.alignments.alignment import encode_rows
 from drfold_lib.features.alignments.reading import stockholm_rows
 from drfold_lib.structure.nucleotides import CAN_PAIR, decode, encode
+from drfold_lib.targets.text import located
 from drfold_lib.training.dataset import Unit
 from drfold_lib.training.variants import partners_within
 
@@ -66,14 +67,12 @@ def thread_families(folder: Path, units: list[Unit], seed: int) -> Iterator[list
 
 
 def _read_stockholm(path: Path) -> Iterator[list[str]]:
-    with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="latin-1") as lines:
-        try:
-            for rows in stockholm_rows(lines):
-                if len({len(row) for _, row in rows}) != 1:
-                    raise InputError("an alignment has no rows, or rows of unequal length")
-                yield [row.upper().replace("T", "U") for _, row in rows]
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from None
+    opener = gzip.open if path.suffix == ".gz" else open
+    with opener(path, "rt", encoding="latin-1") as lines, located(path):
+        for rows in stockholm_rows(lines):
+            if len({len(row) for _, row in rows}) != 1:
+                raise InputError("an alignment has no rows, or rows of unequal length")
+            yield [row.upper().replace("T", "U") for _, row in rows]
 
 
 def _member(row: str) -> tuple[Int[np.ndarray, " res"], Int[np.ndarray, " res"]]:

@@ -27,6 +27,8 @@ from drfold_lib.training.units import split_units
 #: A cluster of n units weighs n to this power in all.
 _CLUSTER_POWER = 0.3
 _SEARCHES_IN_A_TASK = 1000
+#: Members of a family that a contact network learns from; most need couplings of their own.
+_ALIGNED_MEMBERS = 12
 #: Packing has a seed of its own, so that every run shares one data set.
 _SEED = 0
 
@@ -114,8 +116,10 @@ def _unit_examples(index: int, unit: Unit, share: float, options: PackOptions) -
 
 
 def _family_examples(family: list[Homologue], options: PackOptions) -> list[Example]:
-    examples = family_examples(family)
-    return with_family(examples, family, _SEED) if options.contacts else examples
+    if not options.contacts:
+        return family_examples(family)
+    family = family[:_ALIGNED_MEMBERS]
+    return with_family(family_examples(family), family, _SEED)
 
 
 def _gather(groups: Iterable[list[Item]], label: str, total: int) -> list[Item]:

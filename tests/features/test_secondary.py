@@ -59,3 +59,25 @@ def test_path_lengths_match_scipy(seed):
     graph = np.diag(linked, 1) | (partners[:, None] == np.arange(60))
     expected = np.minimum(shortest_path(graph, directed=False), 101)
     np.testing.assert_array_equal(path_lengths(linked, partners), expected)
+
+
+def test_reactivities_match_viennarnas_own_shape_method():
+    rng = np.random.default_rng(0)
+    sequence, reactivities = "".join(rng.choice(list("ACGU"), 60)), rng.exponential(0.6, 60)
+    reactivities[::7] = np.nan
+    compound = RNA.fold_compound(sequence)
+    compound.sc_add_SHAPE_deigan([-999.0, *np.nan_to_num(reactivities, nan=-999)], 1.8, -0.6)
+    compound.pf()
+    guided = dense(sequence, reactivities=reactivities)[..., 1]
+    np.testing.assert_allclose(guided, np.array(compound.bpp())[1:, 1:], atol=0.03)
+    assert np.abs(guided - dense(sequence)[..., 1]).max() > 0.3
+
+
+def test_reactivities_follow_their_chain_and_none_changes_nothing():
+    chains = ("AAAA", "GGGGAAAACCCC")
+    plain = predict_pairs(chains)
+    unknown = predict_pairs(chains, reactivities=np.full(16, np.nan))
+    np.testing.assert_array_equal(unknown.values, plain.values)
+    reactive = np.r_[np.full(12, np.nan), np.full(4, 50.0)]
+    assert plain.partners(16)[4] == 15
+    assert (predict_pairs(chains, reactivities=reactive).partners(16) < 0).all()

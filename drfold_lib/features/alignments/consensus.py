@@ -14,7 +14,7 @@ from drfold_lib.structure.nucleotides import CAN_PAIR, decode
 
 #: In kcal/mol: for each e-fold that a coupling stands above the noise, for a pair that RNAalifold
 #: is sure of, and for a pair that no other row can form.
-COUPLING_BONUS, CONSENSUS_BONUS, CONFLICT_PENALTY = 1.0, 1.0, 1.0
+COUPLING_BONUS, CONSENSUS_BONUS, CONFLICT_PENALTY = 1.0, 1.5, 2.0
 #: Couplings of this size are half believed; a few rows cannot give more.
 _HALF_BELIEVED = 0.05
 _MIN_ROWS = 3

@@ -19,7 +19,7 @@ _MAX_COMPARISONS, _MAX_PRODUCTS = 8e9, 1.6e8
 #: Rows kept for the consensus fold, and the least share of the query that each must cover.
 _SAMPLE_ROWS, _MIN_COVERAGE = 24, 0.7
 #: With weaker couplings than this, the rows are a handful of near copies.
-_MIN_COUPLING = 0.03
+_MIN_COUPLING = 0.02
 #: Columns nearer than this are coupled by shared gaps and stacking, whatever the fold.
 _MIN_SEPARATION = 4
 _NOISE_FLOOR = 0.004

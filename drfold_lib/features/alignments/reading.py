@@ -9,7 +9,7 @@ import numpy as np
 from drfold_lib.errors import InputError
 from drfold_lib.features.alignments.alignment import GAP, Alignment, encode_rows
 from drfold_lib.structure.nucleotides import CHAIN_SEPARATOR, decode
-from drfold_lib.targets.reading import read_text
+from drfold_lib.targets.text import located, read_text
 
 #: A row's name and its text.
 Row = tuple[str, str]
@@ -30,10 +30,8 @@ def read_alignment(path: Path, chains: tuple[str, ...]) -> Alignment:
     if path.is_file() and path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path}: is larger than {MAX_BYTES / 1e9:g} GB; keep fewer sequences")
     lines = [line.strip() for line in read_text(path).replace("\ufeff", "").split("\n")]
-    try:
+    with located(path):
         return parse_alignment(lines, "".join(chains))
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
 
 
 def parse_alignment(lines: list[str], query: str) -> Alignment:

@@ -101,9 +101,11 @@ def _search_chain(
     _run(work, "cmbuild", "--hand", "model.cm", "seeds.sto")
     _run(work, "cmcalibrate", *threads, "-L", _CALIBRATION_SIZE, "model.cm")
     options = ["--noali", "--incE", _MODEL_E_VALUE, "-o", "report.txt", "-A", "hits.sto"]
-    _run(work, "cmsearch", *threads, *options, "--tformat", "fasta", "model.cm", database.resolve())
+    # Debian's wrappers of these programs split arguments at spaces.
+    (work / "database.fa").symlink_to(database.resolve())
+    _run(work, "cmsearch", *threads, *options, "--tformat", "fasta", "model.cm", "database.fa")
     lines = (work / "hits.sto").read_text("latin-1").splitlines()
-    # Infernal writes insertions in lower case, and a truncated hit's missing end as ~.
+    # The RF line marks inserted columns with a dot, and those of a local end with ~.
     marks = "".join(line.split()[-1] for line in lines if line.startswith("#=GC RF"))
     rows = [text for found in stockholm_rows(lines) for _, text in found][:MAX_ROWS]
     if not rows:
@@ -145,6 +147,6 @@ def _run(folder: Path, program: str, *arguments: object, source: Path = Path(os.
             env=os.environ | {"BLAST_USAGE_REPORT": "false"},
         )
     if done.returncode:
-        said = " ".join((done.stderr or done.stdout).split())[-300:]
+        said = " ".join((done.stderr or done.stdout).split())[:300]
         raise InputError(f"{program} failed with status {done.returncode}: {said}")
     return done.stdout
