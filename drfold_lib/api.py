@@ -96,7 +96,7 @@ def _listed(value: Any) -> list[Any]:
 
 
 def _paths(files: list[File]) -> str:
-    return "\n".join(map(os.fspath, files))
+    return "\n".join(os.fspath(file) for file in files)
 
 
 def _cell(values: Reactivities) -> str:

@@ -5,8 +5,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from drfold_lib.errors import InputError
+from drfold_lib.folding.knowledge import touching
 from drfold_lib.pipeline.folder import Product, ResultFolder
 from drfold_lib.pipeline.keys import Keys, digest, file_digest, molecule_keys, needs, stage_salts
+from drfold_lib.pipeline.outside import separations
 from drfold_lib.pipeline.plan import Molecule, Plan, Row, Task
 from drfold_lib.pipeline.publishing import Publication
 from drfold_lib.pipeline.settings import Settings
@@ -176,14 +178,18 @@ class _Demand:
         return row._replace(rank_key=rank_key, score_key=score_key, native=native)
 
     def _molecule(self, target: Target) -> Molecule:
-        listed = {"msa": [target.msa], "models": target.models, "distances": target.distances}
-        files = {kind: list(map(str, paths)) for kind, paths in listed.items() if any(paths)}
+        msa = (target.msa,) if target.msa else ()
+        listed = {"msa": msa, "models": target.models, "distances": target.distances}
+        files = {kind: list(map(str, paths)) for kind, paths in listed.items() if paths}
         read = {kind: [self.inputs.contents[path] for path in files[kind]] for kind in files}
         # A model's name is published, as the origin of those that start from it.
         names = [path.name for path in target.models]
-        parts = {
+        near = sorted(set(touching(separations(target.restraints))))
+        parts: dict[str, list[object]] = {
             "alignment": [read.get("msa")],
             "secondary": [target.reactivities],
+            "e2e": [near],
+            "geometry": [near],
             "fold": [target.restraints, names, read.get("models"), read.get("distances")],
         }
         given = {stage: digest(repr(values)) for stage, values in parts.items() if any(values)}

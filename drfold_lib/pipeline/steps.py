@@ -18,8 +18,9 @@ from drfold_lib.features.alignments.alignment import Alignment
 from drfold_lib.features.pair_channels import PairChannels
 from drfold_lib.features.templates.hits import Hit, pack_hits, unpack_hits
 from drfold_lib.folding.coarse import CoarseModel
+from drfold_lib.folding.knowledge import Knowledge, touching
 from drfold_lib.networks.predictions import FramePrediction, GeometryPrediction
-from drfold_lib.pipeline import deliverables
+from drfold_lib.pipeline import deliverables, outside
 from drfold_lib.pipeline.deliverables import Model
 from drfold_lib.pipeline.folder import ResultFolder
 from drfold_lib.pipeline.keys import digest, file_digest
@@ -31,7 +32,6 @@ from drfold_lib.structure.model import Structure
 if TYPE_CHECKING:
     from drfold_lib.features.alignments.features import AlignmentFeatures
     from drfold_lib.features.templates.library import Library
-    from drfold_lib.folding.knowledge import Knowledge
 
 _Record = TypeVar("_Record")
 
@@ -84,7 +84,8 @@ class Step:
             predicted, known = PairChannels(predicted.pairs[:0], predicted.values[:0]), None
         elif self.plan.settings["withhold"] == "sequence":
             chains = tuple("N" * len(chain) for chain in chains)
-        return target_inputs(chains, predicted, known, self.hits())
+        near = touching(outside.separations(self.molecule.restraints))
+        return target_inputs(chains, predicted, known, self.hits(), near)
 
     def alignment(self) -> "AlignmentFeatures | None":
         """None in single-sequence mode."""
@@ -98,10 +99,7 @@ class Step:
     def contact_map(self) -> Float[np.ndarray, "res res"] | None:
         return next((arrays["map"] for arrays in self.arrays("contacts")), None)
 
-    def knowledge(self) -> "Knowledge":
-        from drfold_lib.folding.knowledge import Knowledge
-        from drfold_lib.pipeline import outside
-
+    def knowledge(self) -> Knowledge:
         chains, length = self.molecule.chains, self.molecule.length
         return Knowledge(
             partners=self.known,

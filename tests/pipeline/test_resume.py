@@ -205,11 +205,13 @@ FILES = {
     "structure": ("a.bpseq", "1 G 9\n9 C 1", "2 G 8\n8 C 2", "secondary"),
     "shape": ("a.shape", "4 0.9", "4 0.1", "secondary"),
     "msa": ("a.a3m", "first", "second", "alignment"),
-    "restraints": ("a.tsv", "i,j\n1,9", "i,j\n2,9", "fold"),
+    "restraints": ("a.tsv", "i,j,max\n1,9,30", "i,j,max\n2,9,30", "fold"),
+    " restraints": ("a.tsv", "i,j\n1,9", "i,j\n2,9", "e2e"),
     "restraints ": ("a.npz", "first", "second", "fold"),
     "models": ("a.pdb", "first", "second", "fold"),
 }
 REDONE = {"fold": FROM_FOLD, "secondary": {"secondary", "contacts"} | FROM_NETWORKS}
+REDONE["e2e"] = FROM_NETWORKS
 REDONE["alignment"] = {"alignment"} | REDONE["secondary"]
 
 
@@ -238,7 +240,7 @@ def test_contacts_reach_folding_only_with_an_alignment(bench):
 def test_one_sequence_with_different_restraints_shares_the_networks_and_fails_apart(bench):
     bench.columns, bench.rows = ("restraints",), {}
     for name in "123":
-        (bench.folder / name).write_text(f"i,j\n{name},9")
+        (bench.folder / name).write_text(f"i,j,max\n{name},9,30")
         bench.rows[name] = f"GGGAAACCC\t{name}"
     bench.sabotage = lambda s: s.task.stage == "fold" and 1 / s.molecule.restraints[0].first
     counts = Counter(stage for stage, _ in bench.run(Request(cores=3), keep_geometry=False))

@@ -27,7 +27,7 @@ def needs(name):
     }
 
 
-@pytest.fixture(autouse=True)
+@pytest.fixture
 def no_other_copy_of_the_library(monkeypatch):
     monkeypatch.delenv("PYTHONPATH", raising=False)
 
@@ -70,6 +70,7 @@ def install(project, source, checkout):
     return home / "bin" / "drfold"
 
 
+@pytest.mark.usefixtures("no_other_copy_of_the_library")
 def test_the_wheel_predicts_outside_the_checkout(project, undisturbed, checkout):
     project.run([sys.executable, "-m", "build", "--no-isolation", "--outdir", "dist", checkout])
     (wheel,) = project.folder.glob("dist/*.whl")
@@ -77,6 +78,7 @@ def test_the_wheel_predicts_outside_the_checkout(project, undisturbed, checkout)
     assert project.published() == undisturbed.published()
 
 
+@pytest.mark.usefixtures("no_other_copy_of_the_library")
 def test_an_install_from_git_predicts_outside_the_checkout(project, undisturbed, checkout):
     if not (checkout / ".git").exists():
         pytest.skip("not a git checkout")
