@@ -15,7 +15,7 @@ import subprocess
 import tarfile
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -117,7 +117,7 @@ def peers(data: Path, scratch: Path) -> Iterator[Case]:
         yield Case(path.stem, path.parent.name, read_structure(path), native)
 
 
-SOURCES = {
+SOURCES: dict[str, Callable[[Path, Path], Iterator[Case]]] = {
     "folded": partial(folded, knots=False),
     "knots": partial(folded, knots=True),
     "natives": natives,

@@ -110,7 +110,7 @@ def _parse(path: Path, text: str, document: gemmi.cif.Document) -> gemmi.Structu
 
 
 def _release_date(text: str, document: gemmi.cif.Document) -> datetime.date | None:
-    """The earliest revision. The date in a PDB file's HEADER is the deposition, which is earlier."""
+    """The earliest revision. A PDB file's HEADER gives the deposition, which is earlier."""
     if len(document):
         tags = ("_pdbx_audit_revision_history.revision_date", "_database_PDB_rev.date")
         stated = [value for tag in tags for value in document[0].find_values(tag)]
@@ -163,7 +163,7 @@ def _atom_table(path: Path, model: gemmi.Model) -> tuple[list[str], _Points]:
     except RuntimeError as error:
         raise InputError(f"{path}: has a name of over 7 characters ({error})") from error
     table.strings_as_numbers = False
-    return list(map(_atom_name, table.atom_names.tolist())), table.pos.copy()
+    return list(map(_atom_name, np.asarray(table.atom_names).tolist())), table.pos.copy()
 
 
 def _nucleotides(
