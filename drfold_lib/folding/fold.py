@@ -10,12 +10,13 @@ from scipy.ndimage import gaussian_filter1d
 
 from drfold_lib.folding.coarse import CoarseModel
 from drfold_lib.folding.confidence import predicted_lddt
-from drfold_lib.folding.guides import Guide, completed, gather_guides, guide_trust, likenesses
+from drfold_lib.folding.guides import Guide, beliefs, completed, gather_guides, guide_trust, likenesses
 from drfold_lib.folding.hypotheses import rival_contacts, rival_pairings
 from drfold_lib.folding.knowledge import Knowledge
 from drfold_lib.folding.likeness import likeness
 from drfold_lib.folding.problem import Fold, Problem
 from drfold_lib.folding.ranking import describe, predicted_tm
+from drfold_lib.folding.restraints import Restraints
 from drfold_lib.folding.separations import share_missed
 from drfold_lib.folding.settings import FoldSettings
 from drfold_lib.folding.sources import model_restraints
@@ -81,13 +82,17 @@ def fold_ensemble(problem: Problem, frames: list[FramePrediction]) -> Fold:
 
 
 def follow_guides(problem: Problem, own: Fold, guides: list[Guide]) -> Iterator[Fold]:
-    """A fold for each of the best templates, and for each outside model."""
+    """A fold for each of the best templates and each outside model, and one for them together."""
     templates = [guide for guide in guides if guide.is_template][: problem.settings.templates]
-    for guide in guides:
-        if guide in templates or not guide.is_template:
-            start = completed(guide, own.frames.beads, problem.error)
-            restraints = model_restraints(start, guide_trust(guide), problem.rng)
-            yield problem.solve(guide.name, start, restraints)
+    followed = [guide for guide in guides if guide in templates or not guide.is_template]
+    starts = [completed(guide, own.frames.beads, problem.error) for guide in followed]
+    together = Restraints()
+    for guide, start, share in zip(followed, starts, beliefs(followed), strict=True):
+        trust = guide_trust(guide)
+        together += model_restraints(start, T["jw"] * share * trust, problem.rng)
+        yield problem.solve(guide.name, start, model_restraints(start, trust, problem.rng))
+    if len(followed) > 1:
+        yield problem.solve("consensus", starts[0], together)
 
 
 def _distinct(ranked: list[CoarseModel]) -> list[CoarseModel]:
@@ -102,18 +107,19 @@ def alternatives(problem: Problem, own: Fold) -> Iterator[Fold]:
     """Folds with a stem or a contact that the networks find plausible; then from shaken starts."""
     beads = own.frames.beads
     pairings = rival_pairings(problem.geometry, problem.letters, own.partners, problem.known)
-    for pairing, contact in zip_longest(pairings, rival_contacts(problem.geometry, beads)):
+    for pairing, contact in zip_longest(pairings[:int(T["np"])], islice(rival_contacts(problem.geometry, beads), int(T["nc"]))):
         if pairing is not None:
             yield problem.solve("other_stem", beads, partners=pairing)
         if contact is not None:
             yield problem.solve("other_contact", beads, guesses=[contact])
     while True:
         start = _shake(beads, problem.rng)
-        yield problem.solve("shaken", start)
+        held = model_restraints(start, T["hold"] * np.ones_like(problem.error), problem.rng)
+        yield problem.solve("shaken", start, held)
 
 
 def _shake(
     beads: Float[np.ndarray, "res 3 3"], rng: np.random.Generator
 ) -> Float[np.ndarray, "res 3 3"]:
-    drift = gaussian_filter1d(rng.normal(size=(len(beads), 1, 3)), 4, axis=0)
-    return beads + drift * 0.4 * beads.std((0, 1)).mean() / drift.std()
+    drift = gaussian_filter1d(rng.normal(size=(len(beads), 1, 3)), T["sw"], axis=0)
+    return beads + drift * T["shake"] * beads.std((0, 1)).mean() / drift.std()

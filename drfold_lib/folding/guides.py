@@ -48,6 +48,12 @@ def likenesses(beads: Beads, guides: list[Guide]) -> Float[np.ndarray, " guide"]
     return np.array([likeness(beads, guide.beads) for guide in guides])
 
 
+def beliefs(guides: list[Guide]) -> Float[np.ndarray, " guide"]:
+    """How likely each is to be the best of them."""
+    odds = np.exp([guide.score / T["temp"] for guide in guides])
+    return odds / odds.sum()
+
+
 def guide_trust(guide: Guide) -> Float[np.ndarray, "res res"]:
     """The weight of each pair's FAPE term. Distant pairs are many, and each is less exact."""
     trust = (

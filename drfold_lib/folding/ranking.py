@@ -9,7 +9,7 @@ from jaxtyping import Float
 from scipy.special import expit
 
 from drfold_lib.folding.confidence import expected_overlap, expected_score
-from drfold_lib.folding.guides import Guide
+from drfold_lib.folding.guides import Guide, beliefs
 from drfold_lib.folding.likeness import likeness
 from drfold_lib.folding.problem import Fold, Problem
 
@@ -23,7 +23,6 @@ def describe(
     """`own` is the networks' fold, and `alike` is the likeness of `fold` to each guide."""
     scores = np.array([guide.score for guide in guides])
     covered = np.array([guide.placed.mean() for guide in guides])
-    belief = np.exp(10 * scores)
     beads, size = fold.frames.beads, np.log(len(problem.sequence) / 80)
     return {
         "constant": 1.0,
@@ -35,7 +34,7 @@ def describe(
         "has_guides": float(bool(guides)),
         "best_score": scores.max(initial=0),
         "best_support": (scores * alike / covered).max(initial=0),
-        "mean_support": belief @ alike / max(belief.sum(), 1),
+        "mean_support": beliefs(guides) @ alike,
     }
 
 

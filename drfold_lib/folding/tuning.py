@@ -26,3 +26,4 @@ T = dict(
     jw=0.5,
     guided=4,
 )
+T.update(jw=1.5, temp=0.1, hold=0.02, np=9, nc=9, shake=0.4, sw=4)
