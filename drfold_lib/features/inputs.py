@@ -90,13 +90,6 @@ def network_inputs(
     """
     length = len(letters)
     position = np.arange(length) if position is None else position
-    predicted = predicted.overridden(known)
-    channels = np.zeros((length, length, PAIR_CHANNELS), dtype=np.float32)
-    i, j = predicted.pairs.T
-    channels[i, j, :-1] = channels[j, i, :-1] = predicted.values
-    if known is not None:
-        channels[..., -1] = known[:, None] == np.arange(length)
-    partners = predicted.partners(length)
     separation = position[None] - position[:, None]
     offset = np.sign(separation) * _STEP_BIN[np.minimum(np.abs(separation), len(_STEP_BIN) - 1)]
     offset = np.where(chain[None] == chain[:, None], offset, np.sign(separation) * PATH_BINS)
@@ -105,10 +98,36 @@ def network_inputs(
         "letters": letters.astype(np.int64),
         "ends": np.r_[True, ~linked] + 2 * np.r_[~linked, True],
         "mask": np.ones(length, dtype=np.float32),
-        "channels": channels,
         "offset": (offset + PATH_BINS).astype(np.int64),
-        "path": _STEP_BIN[path_lengths(linked, partners)],
-    }
+    } | _pair_inputs(predicted, known, linked)
+
+
+def given_pairs(inputs: dict[str, np.ndarray]) -> Int[np.ndarray, " res"]:
+    """The partners that `inputs` holds as known, or -1."""
+    known = inputs["channels"][..., -1]
+    return np.where(known.any(1), known.argmax(1), -1)
+
+
+def with_pairs(
+    inputs: dict[str, np.ndarray], known: Int[np.ndarray, " res"]
+) -> dict[str, np.ndarray]:
+    """`inputs` with these partners as the known ones."""
+    pairs = np.argwhere(np.triu(inputs["channels"].any(-1)))
+    predicted = PairChannels(pairs, inputs["channels"][*pairs.T, :-1])
+    return inputs | _pair_inputs(predicted, known, linked=inputs["ends"][1:] % 2 == 0)
+
+
+def _pair_inputs(
+    predicted: PairChannels, known: Int[np.ndarray, " res"] | None, linked: np.ndarray
+) -> dict[str, np.ndarray]:
+    length, predicted = len(linked) + 1, predicted.overridden(known)
+    channels = np.zeros((length, length, PAIR_CHANNELS), dtype=np.float32)
+    i, j = predicted.pairs.T
+    channels[i, j, :-1] = channels[j, i, :-1] = predicted.values
+    if known is not None:
+        channels[..., -1] = known[:, None] == np.arange(length)
+    steps = path_lengths(linked, predicted.partners(length))
+    return {"channels": channels, "path": _STEP_BIN[steps]}
 
 
 def path_lengths(

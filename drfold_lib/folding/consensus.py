@@ -7,10 +7,7 @@ from scipy.ndimage import maximum_filter
 from drfold_lib.folding.knowledge import Separation
 from drfold_lib.folding.tuning import T
 from drfold_lib.networks.predictions import GeometryPrediction
-from drfold_lib.structure.nucleotides import CAN_PAIR, UNKNOWN
-from drfold_lib.structure.pairs import greedy_partners
 
-_MIN_PAIRING = 0.4
 #: A contact counts from this probability and this far along the chain, and not within this many
 #: residues of a base pair. Its nearest heavy atoms are within this many Å.
 _MIN_CONTACT, _MIN_CONTACT_SPAN, _BESIDE_PAIR, _CONTACT_DISTANCE = 0.3, 5, 2, 8.0
@@ -33,23 +30,6 @@ def mean_geometry(members: list[GeometryPrediction]) -> GeometryPrediction:
             total[own] += getattr(member, name)
         means[name] = (total.T / count.astype(np.float32)).T
     return GeometryPrediction(pairs=listed[first], **means)
-
-
-def likely_pairs(
-    geometry: GeometryPrediction, letters: Int[np.ndarray, " res"], known: Int[np.ndarray, " res"]
-) -> tuple[Int[np.ndarray, " res"], Float[np.ndarray, " res"]]:
-    """Partners (the known first, then the likeliest), and each residue's probability of its own."""
-    i, j = geometry.pairs.T
-    possible = CAN_PAIR[letters[i], letters[j]] | (letters[i] == UNKNOWN) | (letters[j] == UNKNOWN)
-    order = np.argsort(-geometry.pairing, kind="stable")
-    order = order[(possible & (geometry.pairing > _MIN_PAIRING))[order]]
-    given = np.flatnonzero(known >= 0)
-    partners = greedy_partners(len(letters), np.r_[given, i[order]], np.r_[known[given], j[order]])
-    probability = np.zeros(len(letters))
-    made = partners[i] == j
-    probability[i[made]] = probability[j[made]] = geometry.pairing[made]
-    probability[given] = 1
-    return partners, probability
 
 
 def contact_separations(

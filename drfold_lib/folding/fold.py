@@ -10,7 +10,14 @@ from scipy.ndimage import gaussian_filter1d
 
 from drfold_lib.folding.coarse import CoarseModel
 from drfold_lib.folding.confidence import predicted_lddt
-from drfold_lib.folding.guides import Guide, beliefs, completed, gather_guides, guide_trust, likenesses
+from drfold_lib.folding.guides import (
+    Guide,
+    beliefs,
+    completed,
+    gather_guides,
+    guide_trust,
+    likenesses,
+)
 from drfold_lib.folding.hypotheses import rival_contacts, rival_pairings
 from drfold_lib.folding.knowledge import Knowledge
 from drfold_lib.folding.likeness import likeness
@@ -107,7 +114,9 @@ def alternatives(problem: Problem, own: Fold) -> Iterator[Fold]:
     """Folds with a stem or a contact that the networks find plausible; then from shaken starts."""
     beads = own.frames.beads
     pairings = rival_pairings(problem.geometry, problem.letters, own.partners, problem.known)
-    for pairing, contact in zip_longest(pairings[:int(T["np"])], islice(rival_contacts(problem.geometry, beads), int(T["nc"]))):
+    for pairing, contact in zip_longest(
+        pairings[: int(T["np"])], islice(rival_contacts(problem.geometry, beads), int(T["nc"]))
+    ):
         if pairing is not None:
             yield problem.solve("other_stem", beads, partners=pairing)
         if contact is not None:

@@ -7,14 +7,14 @@ import numpy as np
 from jaxtyping import Float, Int
 
 from drfold_lib.folding import sources
-from drfold_lib.folding.consensus import contact_separations, likely_pairs, mean_geometry
+from drfold_lib.folding.consensus import contact_separations, mean_geometry
 from drfold_lib.folding.knowledge import Knowledge, Separation
 from drfold_lib.folding.potential import Potential, to_variables
 from drfold_lib.folding.restraints import Restraints
 from drfold_lib.folding.separations import separation_restraints
 from drfold_lib.folding.settings import FoldSettings
 from drfold_lib.folding.tuning import T
-from drfold_lib.networks.predictions import FramePrediction, GeometryPrediction
+from drfold_lib.networks.predictions import FramePrediction, GeometryPrediction, likely_pairs
 from drfold_lib.structure.frames import Frames
 from drfold_lib.structure.nucleotides import chain_index, encode
 

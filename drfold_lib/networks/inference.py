@@ -10,14 +10,13 @@ from jaxtyping import Float, Int
 from torch import Tensor
 
 from drfold_lib.errors import InputError
+from drfold_lib.features.inputs import given_pairs, with_pairs
 from drfold_lib.networks.network import Network, Output, stack_padded
-from drfold_lib.networks.predictions import FramePrediction, GeometryPrediction
+from drfold_lib.networks.predictions import FramePrediction, GeometryPrediction, likely_pairs
 from drfold_lib.networks.weights import load_weights
 
 #: Pairs kept for each residue: the nearest, and a fixed random draw to hold the whole together.
 _NEAR_PAIRS, _RANDOM_PAIRS = 32, 32
-#: The geometry is averaged over these tilings of the pyramid.
-_SHIFTS = (1, 2)
 
 
 @cache
@@ -46,23 +45,34 @@ def predict_frames(weights: Path, inputs: dict[str, np.ndarray]) -> FramePredict
 
 @torch.inference_mode()
 def predict_geometry(weights: Path, inputs: dict[str, np.ndarray]) -> GeometryPrediction:
-    """The distances, dihedrals and base pairs that the network in `weights` expects."""
-    network, length = _load(weights), len(inputs["mask"])
+    """The distances, dihedrals and base pairs that the network in `weights` expects.
+
+    This is the mean of two passes. The second is told the pairs that the first found likely, which
+    may hold pseudoknots, and tiles the pyramid another way.
+    """
+    network = _load(weights)
     if not network.preset.geometry:
         raise InputError(f"{weights}: has no geometry head; list it as an e2e network only")
-    shifts = _SHIFTS if network.preset.levels else (0,)
-    pairs, totals = None, dict[str, Tensor]()
-    for shift in shifts:
-        output = _run(network, inputs, shift, with_frames=False)
-        if pairs is None:
-            real = slice(shift, shift + length)
-            pairs = _choose_pairs(output.layout.distance[0, real, real].cpu().numpy())
-        for name, probability in _probabilities(network, output, pairs + shift):
-            totals[name] = totals.get(name, 0) + probability / len(shifts)
-        del output
-    assert pairs is not None
-    maps = {name: total.half().cpu().numpy() for name, total in totals.items()}
-    return GeometryPrediction(pairs=pairs.astype(np.int32), **maps)
+    first = _geometry(network, inputs, shift=1)
+    partners, _ = likely_pairs(first, inputs["letters"], given_pairs(inputs))
+    second = _geometry(network, with_pairs(inputs, partners), shift=2, pairs=first.pairs)
+    maps = {name: (value + vars(second)[name]) / 2 for name, value in vars(first).items()}
+    maps = {name: value.astype(np.float16) for name, value in maps.items() if name != "pairs"}
+    return GeometryPrediction(pairs=first.pairs.astype(np.int32), **maps)
+
+
+def _geometry(
+    network: Network,
+    inputs: dict[str, np.ndarray],
+    shift: int,
+    pairs: Int[np.ndarray, "pair 2"] | None = None,
+) -> GeometryPrediction:
+    output = _run(network, inputs, shift, with_frames=False)
+    if pairs is None:
+        real = slice(shift, shift + len(inputs["mask"]))
+        pairs = _choose_pairs(output.layout.distance[0, real, real].cpu().numpy())
+    maps = {name: p.cpu().numpy() for name, p in _probabilities(network, output, pairs + shift)}
+    return GeometryPrediction(pairs=pairs, **maps)
 
 
 def _choose_pairs(distance: Float[np.ndarray, "res res"]) -> Int[np.ndarray, "pair 2"]:

@@ -6,6 +6,10 @@ from pathlib import Path
 import numpy as np
 from jaxtyping import Float, Int
 
+from drfold_lib.structure.nucleotides import CAN_PAIR, UNKNOWN
+from drfold_lib.structure.pairs import greedy_partners
+
+_MIN_PAIRING = 0.4
 #: Each shipped file has both heads, so it serves as an end-to-end and as a geometry network.
 SHIPPED_WEIGHTS = tuple(sorted((Path(__file__).parent / "shipped").glob("*.safetensors")))
 
@@ -32,3 +36,20 @@ class GeometryPrediction:
     pnnp: Float[np.ndarray, "pair bin"]
     #: The probability that the two form a canonical base pair.
     pairing: Float[np.ndarray, " pair"]
+
+
+def likely_pairs(
+    geometry: GeometryPrediction, letters: Int[np.ndarray, " res"], known: Int[np.ndarray, " res"]
+) -> tuple[Int[np.ndarray, " res"], Float[np.ndarray, " res"]]:
+    """Partners (the known first, then the likeliest), and each residue's probability of its own."""
+    i, j = geometry.pairs.T
+    possible = CAN_PAIR[letters[i], letters[j]] | (letters[i] == UNKNOWN) | (letters[j] == UNKNOWN)
+    order = np.argsort(-geometry.pairing, kind="stable")
+    order = order[(possible & (geometry.pairing > _MIN_PAIRING))[order]]
+    given = np.flatnonzero(known >= 0)
+    partners = greedy_partners(len(letters), np.r_[given, i[order]], np.r_[known[given], j[order]])
+    probability = np.zeros(len(letters))
+    made = partners[i] == j
+    probability[i[made]] = probability[j[made]] = geometry.pairing[made]
+    probability[given] = 1
+    return partners, probability

@@ -6,7 +6,7 @@ from scipy.spatial.distance import cdist
 from scipy.spatial.transform import Rotation
 from scipy.special import ndtr
 
-from drfold_lib.features.inputs import shortcut_inputs, target_inputs
+from drfold_lib.features.inputs import given_pairs, shortcut_inputs, target_inputs, with_pairs
 from drfold_lib.features.secondary import predict_pairs
 from drfold_lib.features.templates.hits import Hit
 from drfold_lib.folding.confidence import predicted_lddt
@@ -131,3 +131,15 @@ def test_shortcuts_count_steps_by_way_of_a_contact():
     path = target_inputs(chains, predict_pairs(chains))["path"]
     shortcut = shortcut_inputs(path, [(5, 50)])["shortcut"]
     assert (shortcut[5, 50], shortcut[50, 5], shortcut[3, 53], shortcut[28, 28]) == (1, 1, 6, 0)
+
+
+def test_pairs_given_later_make_the_same_inputs_as_pairs_given_at_once():
+    chains, known = ("GGGCAAAAGCCCAUAUGC", "GCAUAU"), np.full(24, -1)
+    known[[1, 5, 20, 22]] = 20, 22, 1, 5
+    predicted = predict_pairs(chains)
+    later, at_once = (
+        with_pairs(target_inputs(chains, predicted), known),
+        target_inputs(chains, predicted, known),
+    )
+    np.testing.assert_equal(later, at_once)
+    np.testing.assert_array_equal(given_pairs(later), known)
