@@ -63,7 +63,7 @@ def main(data: Path, plmc: Path, count: int = typer.Argument(8)) -> None:
             path, query = Path(scratch, "alignment.fa"), lines[1]
             path.write_text(a3m_text(parse_alignment(lines, query)))
             rows[name] = compare(path, query, labels[ids[query]], plmc)
-    table = pd.DataFrame.from_dict(rows, orient="index")
+    table = pd.DataFrame.from_dict(rows, orient="index", dtype=float)
     table.loc["mean"] = table.mean()
     table["speed_up"] = table["plmc_s"] / table["ours_s"]
     print(table.round(3).to_string())

@@ -20,6 +20,8 @@ from drfold_lib.training.variants import partners_within
 _MIN_LENGTH, _MAX_LENGTH = 28, 160
 #: Share of the examples of those lengths that get an alignment.
 _ALIGNED_RATE = 0.6
+#: A copy weighs this many times its example, so that about half of the samples have an alignment.
+_ALIGNED_WEIGHT = 3
 #: Real alignments are subsampled to one of these depths: the paper's, and two shallower.
 _DEPTHS = (10, 20, 50, 100, 200, 500, 1000)
 #: A simulation of this many rows stands for one up to so many times as deep.
@@ -76,4 +78,5 @@ def _aligned(
     if not features.informative:
         return []
     predicted = predict_pairs(split_chains(decode(example.letters), example.chain), None, features)
-    return [replace(example, predicted=predicted, evolution=features)]
+    weight = _ALIGNED_WEIGHT * example.weight
+    return [replace(example, predicted=predicted, evolution=features, weight=weight)]

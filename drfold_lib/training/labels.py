@@ -1,5 +1,7 @@
 """What a network should predict for one sample."""
 
+from typing import Any
+
 import numpy as np
 from jaxtyping import Float, Int
 
@@ -50,8 +52,11 @@ def some_contacts(
     return list(zip(i[drawn].tolist(), j[drawn].tolist(), strict=True))
 
 
-def pair_importance(path: np.ndarray) -> np.ndarray:
-    """Favour pairs that are few steps apart. It depends on inputs alone, so it biases no bin."""
+def pair_importance(path: Any) -> Any:
+    """Favour pairs that are few steps apart. It depends on inputs alone, so it biases no bin.
+
+    `path` is an array or a tensor.
+    """
     return 1 / (1 + (path / 10) ** 2)
 
 

@@ -144,7 +144,7 @@ def train(
         devices=options.devices,
         strategy="ddp_find_unused_parameters_true" if options.devices > 1 else "auto",
         precision="bf16-mixed" if _wants_bf16(options.precision) else "32-true",
-        max_steps=options.steps,
+        # With max_steps, Lightning would resume with an epoch of one step.
         max_epochs=-(-options.steps // options.check_every),
         reload_dataloaders_every_n_epochs=1,
         limit_val_batches=None if checks else 0,
