@@ -5,12 +5,13 @@ from jaxtyping import Float, Int
 from scipy.ndimage import maximum_filter
 
 from drfold_lib.folding.knowledge import Separation
-from drfold_lib.folding.tuning import T
 from drfold_lib.networks.predictions import GeometryPrediction
 
 #: A contact counts from this probability and this far along the chain, and not within this many
 #: residues of a base pair. Its nearest heavy atoms are within this many Å.
 _MIN_CONTACT, _MIN_CONTACT_SPAN, _BESIDE_PAIR, _CONTACT_DISTANCE = 0.3, 5, 2, 8.0
+#: Its weight, against that of a distance that the user gives.
+_CONTACT_WEIGHT = 0.03
 
 
 def mean_geometry(members: list[GeometryPrediction]) -> GeometryPrediction:
@@ -43,6 +44,6 @@ def contact_separations(
     i, j = np.nonzero(tertiary > _MIN_CONTACT)
     order = np.argsort(-tertiary[i, j], kind="stable")[: len(partners) // 2]
     return [
-        Separation(a, b, 0.0, _CONTACT_DISTANCE, weight=T["cw"] * float(tertiary[a, b]))
+        Separation(a, b, 0.0, _CONTACT_DISTANCE, weight=_CONTACT_WEIGHT * float(tertiary[a, b]))
         for a, b in zip(i[order].tolist(), j[order].tolist(), strict=True)
     ]

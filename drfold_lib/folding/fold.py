@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice, zip_longest
+from itertools import islice
 
 import numpy as np
 from jaxtyping import Float
@@ -21,19 +21,25 @@ from drfold_lib.folding.guides import (
 from drfold_lib.folding.hypotheses import rival_contacts, rival_pairings
 from drfold_lib.folding.knowledge import Knowledge
 from drfold_lib.folding.likeness import likeness
-from drfold_lib.folding.problem import Fold, Problem
+from drfold_lib.folding.problem import CONSENSUS, Fold, Problem
 from drfold_lib.folding.ranking import describe, predicted_tm
 from drfold_lib.folding.restraints import Restraints
 from drfold_lib.folding.separations import share_missed
 from drfold_lib.folding.settings import FoldSettings
 from drfold_lib.folding.sources import model_restraints
-from drfold_lib.folding.tuning import T
 from drfold_lib.networks.predictions import FramePrediction, GeometryPrediction
 
 #: A model that misses all of the user's distances loses this share of its confidence.
 _MISSED = 0.5
 #: A template shaped a model if they agree in at least this share of the template's residues.
 _FOLLOWED = 0.4
+#: The guides' weight in their common fold, against that of one guide in its own.
+_TOGETHER = 0.7
+#: Models more alike than this TM-score are near-copies.
+_SAME = 0.85
+_RIVAL_STEMS, _RIVAL_CONTACTS = 2, 1
+#: A shaken start is bent by this share of its size, over this many residues, and held this firmly.
+_BEND, _BEND_LENGTH, _HOLD = 0.4, 4, 0.02
 
 
 def fold(
@@ -73,12 +79,17 @@ def fold(
             ",".join(dict.fromkeys(followed)),
         )
 
-    ranked = sorted(map(judge, contenders), key=lambda model: -model.confidence)
-    chosen = _distinct(ranked)[:models]
-    others = map(judge, islice(alternatives(problem, own), models - len(chosen)))
-    best = chosen[0].confidence
-    # An alternative goes against the likeliest reading, so it is never believed more than that.
-    chosen += [replace(model, confidence=min(model.confidence, best)) for model in others]
+    chosen: list[CoarseModel] = []
+    for model in sorted(map(judge, contenders), key=lambda model: -model.confidence):
+        if len(chosen) < models and _is_new(model.beads, chosen):
+            chosen.append(model)
+    others = enumerate(alternatives(problem, own))
+    while len(chosen) < models:
+        tried, other = next(others)
+        if tried >= 2 * models or _is_new(other.frames.beads, chosen):
+            model = judge(other)
+            # It goes against the likeliest reading, so it is never believed more than that.
+            chosen.append(replace(model, confidence=min(model.confidence, chosen[0].confidence)))
     return sorted(chosen, key=lambda model: -model.confidence)
 
 
@@ -89,46 +100,39 @@ def fold_ensemble(problem: Problem, frames: list[FramePrediction]) -> Fold:
 
 
 def follow_guides(problem: Problem, own: Fold, guides: list[Guide]) -> Iterator[Fold]:
-    """A fold for each of the best templates and each outside model, and one for them together."""
+    """A fold for all guides together, and one for each outside model and best template."""
     templates = [guide for guide in guides if guide.is_template][: problem.settings.templates]
-    followed = [guide for guide in guides if guide in templates or not guide.is_template]
-    starts = [completed(guide, own.frames.beads, problem.error) for guide in followed]
+    starts = [completed(guide, own.frames.beads, problem.error) for guide in guides]
     together = Restraints()
-    for guide, start, share in zip(followed, starts, beliefs(followed), strict=True):
+    for guide, start, share in zip(guides, starts, beliefs(guides), strict=True):
         trust = guide_trust(guide)
-        together += model_restraints(start, T["jw"] * share * trust, problem.rng)
-        yield problem.solve(guide.name, start, model_restraints(start, trust, problem.rng))
-    if len(followed) > 1:
-        yield problem.solve("consensus", starts[0], together)
+        together += model_restraints(start, _TOGETHER * share * trust, problem.rng)
+        if guide in templates or not guide.is_template:
+            yield problem.solve(guide.name, start, model_restraints(start, trust, problem.rng))
+    if guides:
+        yield problem.solve(CONSENSUS, starts[0], together)
 
 
-def _distinct(ranked: list[CoarseModel]) -> list[CoarseModel]:
-    kept: list[CoarseModel] = []
-    for model in ranked:
-        if all(likeness(model.beads, other.beads) < T.get("same", 0.8) for other in kept):
-            kept.append(model)
-    return kept
+def _is_new(beads: Float[np.ndarray, "res 3 3"], chosen: list[CoarseModel]) -> bool:
+    return all(likeness(beads, model.beads) < _SAME for model in chosen)
 
 
 def alternatives(problem: Problem, own: Fold) -> Iterator[Fold]:
     """Folds with a stem or a contact that the networks find plausible; then from shaken starts."""
     beads = own.frames.beads
     pairings = rival_pairings(problem.geometry, problem.letters, own.partners, problem.known)
-    for pairing, contact in zip_longest(
-        pairings[: int(T["np"])], islice(rival_contacts(problem.geometry, beads), int(T["nc"]))
-    ):
-        if pairing is not None:
-            yield problem.solve("other_stem", beads, partners=pairing)
-        if contact is not None:
-            yield problem.solve("other_contact", beads, guesses=[contact])
+    for partners in pairings[:_RIVAL_STEMS]:
+        yield problem.solve("other_stem", beads, partners=partners)
+    for contact in islice(rival_contacts(problem.geometry, beads), _RIVAL_CONTACTS):
+        yield problem.solve("other_contact", beads, guesses=[contact])
     while True:
         start = _shake(beads, problem.rng)
-        held = model_restraints(start, T["hold"] * np.ones_like(problem.error), problem.rng)
+        held = model_restraints(start, np.full_like(problem.error, _HOLD), problem.rng)
         yield problem.solve("shaken", start, held)
 
 
 def _shake(
     beads: Float[np.ndarray, "res 3 3"], rng: np.random.Generator
 ) -> Float[np.ndarray, "res 3 3"]:
-    drift = gaussian_filter1d(rng.normal(size=(len(beads), 1, 3)), T["sw"], axis=0)
-    return beads + drift * T["shake"] * beads.std((0, 1)).mean() / drift.std()
+    drift = gaussian_filter1d(rng.normal(size=(len(beads), 1, 3)), _BEND_LENGTH, axis=0)
+    return beads + drift * _BEND * beads.std((0, 1)).mean() / drift.std()

@@ -7,7 +7,6 @@ from jaxtyping import Bool, Float
 
 from drfold_lib.folding.knowledge import Knowledge
 from drfold_lib.folding.likeness import likeness
-from drfold_lib.folding.tuning import T
 from drfold_lib.structure.frames import C4, Frames
 
 Beads = Float[np.ndarray, "res 3 3"]
@@ -15,7 +14,13 @@ Beads = Float[np.ndarray, "res 3 3"]
 _MIN_PLACED = 4
 #: What another predictor's model is expected to score when nothing confirms it, and the share of
 #: its likeness to the two nearest other models that it is expected to have to the native.
-_UNCONFIRMED, _CONFIRMED = 0.4, 0.5
+_UNCONFIRMED, _CONFIRMED = 0.5, 0.5
+#: The networks have already read a template, and have not read an outside model.
+_TEMPLATE_WEIGHT, _MODEL_WEIGHT = 1.9, 7.5
+#: The distance in Å at which a pair counts half.
+_HALF_TRUST = 10.0
+#: A score that is lower by this makes a guide e times less likely to be the best.
+_SCORE_NOISE = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +43,7 @@ def gather_guides(knowledge: Knowledge, own: Beads) -> list[Guide]:
     for model in knowledge.models:
         others = [own, *(other.beads for other in knowledge.models if other is not model)]
         nearest = np.sort([likeness(model.beads, other) for other in others])[-2:]
-        score = (1 - _CONFIRMED) * _UNCONFIRMED + _CONFIRMED * nearest.mean() + T["outside"]
+        score = (1 - _CONFIRMED) * _UNCONFIRMED + _CONFIRMED * nearest.mean()
         guides.append(Guide(model.name, model.beads, float(score), False))
     usable = [guide for guide in guides if guide.placed.sum() >= _MIN_PLACED]
     return sorted(usable, key=lambda guide: -guide.score)
@@ -50,16 +55,14 @@ def likenesses(beads: Beads, guides: list[Guide]) -> Float[np.ndarray, " guide"]
 
 def beliefs(guides: list[Guide]) -> Float[np.ndarray, " guide"]:
     """How likely each is to be the best of them."""
-    odds = np.exp([guide.score / T["temp"] for guide in guides])
+    odds = np.exp([guide.score / _SCORE_NOISE for guide in guides])
     return odds / odds.sum()
 
 
 def guide_trust(guide: Guide) -> Float[np.ndarray, "res res"]:
     """The weight of each pair's FAPE term. Distant pairs are many, and each is less exact."""
-    trust = (
-        T["tw"] / (1 + _separations(guide) / T["td"]) ** T["tp"] * (guide.score / 0.4) ** T["ts"]
-    )
-    return np.nan_to_num(trust)
+    weight = (_TEMPLATE_WEIGHT if guide.is_template else _MODEL_WEIGHT) * guide.score**2
+    return np.nan_to_num(weight / (1 + _separations(guide) / _HALF_TRUST))
 
 
 def completed(guide: Guide, own: Beads, error: Float[np.ndarray, "res res"]) -> Beads:

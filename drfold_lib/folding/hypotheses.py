@@ -7,7 +7,6 @@ from jaxtyping import Float, Int
 from scipy.spatial.distance import cdist
 
 from drfold_lib.folding.knowledge import Separation
-from drfold_lib.folding.tuning import T
 from drfold_lib.networks.predictions import GeometryPrediction
 from drfold_lib.structure.frames import C4
 from drfold_lib.structure.geometry import DISTANCES
@@ -18,6 +17,8 @@ _MIN_PAIRING, _MIN_STEM = 0.03, 3
 _TOUCHING, _APART = 13.0, 24.0
 #: Two guesses differ when their ends are this many Å apart in all.
 _DISTINCT = 30.0
+#: The weight of a guess, against that of a distance that the user gives.
+_GUESS_WEIGHT = 0.3
 
 
 def rival_pairings(
@@ -51,6 +52,6 @@ def rival_contacts(
     chance = chance * (apart[i, j] > _APART)
     while chance.any():
         first, second = geometry.pairs[chance.argmax()].tolist()
-        yield Separation(first, second, 0.0, _TOUCHING, "C4'", "C4'", T["guess"])
+        yield Separation(first, second, 0.0, _TOUCHING, "C4'", "C4'", _GUESS_WEIGHT)
         moved = np.minimum(apart[first, i] + apart[second, j], apart[first, j] + apart[second, i])
         chance = chance * (moved > _DISTINCT)

@@ -13,10 +13,17 @@ from drfold_lib.folding.potential import Potential, to_variables
 from drfold_lib.folding.restraints import Restraints
 from drfold_lib.folding.separations import separation_restraints
 from drfold_lib.folding.settings import FoldSettings
-from drfold_lib.folding.tuning import T
 from drfold_lib.networks.predictions import FramePrediction, GeometryPrediction, likely_pairs
 from drfold_lib.structure.frames import Frames
 from drfold_lib.structure.nucleotides import chain_index, encode
+
+#: The origin of the fold that follows all templates and outside models.
+CONSENSUS = "consensus"
+#: Weights beside the geometry potential's 1, chosen on the validation set. The end-to-end term's is
+#: for an expected error of 1 Å. A forced pair is the user's, or a rival that a fold must try.
+_E2E, _LINK, _CLASH, _LIKELY_PAIR, _FORCED_PAIR = 1.0, 10.0, 2.0, 3.0, 30.0
+#: The strength of the chain, pair and clash terms in the first round.
+_LOOSE = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +51,9 @@ class Problem:
         self.geometry = mean_geometry(geometries)
         self.partners, self.probability = likely_pairs(self.geometry, self.letters, self.known)
         #: The ensemble's expected error in Å for each pair.
-        self.error = np.mean([member.error for member in members], axis=0, dtype=np.float32)
+        self.error: Float[np.ndarray, "res res"] = np.stack(
+            [member.error for member in members]
+        ).mean(0, dtype=np.float32)
         self.separations = [
             *knowledge.separations,
             *contact_separations(knowledge.contacts, self.partners),
@@ -57,7 +66,7 @@ class Problem:
         for outside in knowledge.distances:
             self.learnt += sources.outside_restraints(outside, settings.outside_weight)
         for member in members if settings.e2e_weight else ():
-            trust = T["ew"] * settings.e2e_weight / len(members) / member.error.astype(float) ** 2
+            trust = _E2E * settings.e2e_weight / len(members) / member.error.astype(float) ** 2
             self.learnt += sources.model_restraints(member.beads, trust, self.rng)
 
     def solve(
@@ -72,7 +81,7 @@ class Problem:
         partners = self.partners if partners is None else partners
         frames, separations = Frames.from_beads(start.astype(float)), [*self.separations, *guesses]
         # The bounds for atoms hold near one model only, so they get a round to settle.
-        for strength in (T["soft"], 1.0, 1.0) if self.separations else (T["soft"], 1.0):
+        for strength in (_LOOSE, 1.0, 1.0) if self.separations else (_LOOSE, 1.0):
             bounds = separation_restraints(separations, self.sequence, frames)
             potential = self._potential(bounds + (extra or Restraints()), partners, strength)
             frames, _ = potential.minimise(frames, self.settings.steps // 2)
@@ -87,8 +96,8 @@ class Problem:
         self, extra: Restraints, partners: Int[np.ndarray, " res"], strength: float
     ) -> Potential:
         strength *= self.settings.physics_weight
-        weight = np.where(partners == self.partners, T["pw"] * self.probability, T["kw"])
-        weight[self.known >= 0] = T["kw"]
-        chain = sources.chain_restraints(self.chain, strength * T["link"])
+        weight = np.where(partners == self.partners, _LIKELY_PAIR * self.probability, _FORCED_PAIR)
+        weight[self.known >= 0] = _FORCED_PAIR
+        chain = sources.chain_restraints(self.chain, strength * _LINK)
         pairs = sources.pair_restraints(partners, strength * weight)
-        return Potential(self.learnt + extra + chain + pairs, strength * T["clash"])
+        return Potential(self.learnt + extra + chain + pairs, strength * _CLASH)

@@ -12,12 +12,12 @@ from scipy.spatial.distance import cdist
 from drfold_lib.folding.knowledge import Separation
 from drfold_lib.folding.restraints import Bounds, Restraints, bead_index
 from drfold_lib.folding.terms import CLASH_POINTS
-from drfold_lib.folding.tuning import T
 from drfold_lib.structure.frames import Frames
 
 MEAN_NUCLEOTIDES = Path(__file__).with_name("mean_nucleotides.json")
 #: Folding aims this many Å inside a range, since the rebuild moves atoms about as far.
-_MARGIN = 1.0
+_MARGIN = 1.5
+_WEIGHT = 30.0
 
 
 def separation_restraints(
@@ -35,9 +35,9 @@ def separation_restraints(
         ]
         span = points[each.first, kinds[0]] - points[each.second, kinds[1]]
         offset = np.linalg.norm(span) - np.linalg.norm(first - second)
-        margin = min(T.get("margin", _MARGIN), (each.high - each.low) / 2)
+        margin = min(_MARGIN, (each.high - each.low) / 2)
         limits = (each.low + margin + offset, each.high - margin + offset)
-        rows.append((each.first, each.second, *kinds, *limits, each.weight * T["sep"]))
+        rows.append((each.first, each.second, *kinds, *limits, each.weight * _WEIGHT))
     table = np.array(rows)
     beads = bead_index(table[:, :2], table[:, 2:4])
     return Restraints(bounds=[Bounds(beads, *np.ascontiguousarray(table[:, 4:].T))])

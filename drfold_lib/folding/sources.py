@@ -6,7 +6,6 @@ from scipy.special import ndtr
 
 from drfold_lib.folding.knowledge import OutsideDistances
 from drfold_lib.folding.restraints import KNOTS, Bounds, Positions, Restraints, Tables, bead_index
-from drfold_lib.folding.tuning import T
 from drfold_lib.networks.predictions import GeometryPrediction
 from drfold_lib.structure.frames import C4, Frames, N, P
 from drfold_lib.structure.geometry import DIHEDRAL_BINS, DIHEDRALS, DISTANCES
@@ -18,6 +17,12 @@ _ACROSS_PAIR = {(N, N): 8.92, (C4, C4): 15.05, (C4, N): 12.04, (N, C4): 12.04}
 _PAIR_SLACK = 0.1
 #: Most FAPE terms for each residue and model.
 _POSITIONS_PER_RESIDUE = 48
+#: A pair is restrained if it is at least this likely to be in range.
+_MIN_IN_RANGE = 0.3
+#: Floors under the density for each Å and under a dihedral's probability, which bound the energies.
+_DENSITY_FLOOR, _DIHEDRAL_FLOOR = 0.01 / (KNOTS + 5), 0.02
+#: Densities are smoothed over this share of a bin's width.
+_BLUR = 0.6
 
 
 def geometry_restraints(
@@ -36,9 +41,9 @@ def geometry_restraints(
     for name, dihedral in DIHEDRALS.items():
         probability = getattr(geometry, name)[:, :DIHEDRAL_BINS].astype(np.float32)
         near = probability.sum(1)
-        kept = (near > T["dnear"]) & (dihedral_weight > 0)
+        kept = (near > _MIN_IN_RANGE) & (dihedral_weight > 0)
         energies = -np.log(
-            probability[kept] + ((1 - near[kept, None]).clip(0) + T["dfloor"]) / DIHEDRAL_BINS
+            probability[kept] + ((1 - near[kept, None]).clip(0) + _DIHEDRAL_FLOOR) / DIHEDRAL_BINS
         )
         energies = weight * dihedral_weight * (energies - energies.mean(1, keepdims=True))
         corners = (
@@ -71,11 +76,9 @@ def _distances(
 ) -> Restraints:
     """Negative log-densities, for the pairs that may well be within `reach` Å."""
     probability = probability.astype(np.float32, copy=False)
-    kept = probability[:, np.r_[edges, np.inf] <= reach].sum(1) > T["near"]
+    kept = probability[:, np.r_[edges, np.inf] <= reach].sum(1) > _MIN_IN_RANGE
     density = probability[kept] @ _density_kernel(edges)
-    energies = -weight * (
-        np.log(density + T["floor"] * 10 / (KNOTS + 5)) - T["ref"] * np.log(KNOTS + 1)
-    )
+    energies = -weight * np.log(density + _DENSITY_FLOOR)
     return Restraints(
         distances=[Tables(bead_index(pairs[kept], bead), energies.astype(np.float32))]
     )
@@ -84,7 +87,7 @@ def _distances(
 def _density_kernel(edges: Float[np.ndarray, " edge"]) -> Float[np.ndarray, "bin knot"]:
     """From bin probabilities to a smooth density for each Å. It is level past the last edge."""
     lower, upper = np.r_[0, edges[:-1], 0][:, None], np.r_[edges, 1][:, None]
-    blur = T["blur"] * np.interp(KNOTS, edges[1:], np.diff(edges))
+    blur = _BLUR * np.interp(KNOTS, edges[1:], np.diff(edges))
     place = np.minimum(KNOTS, (edges[-2] + edges[-1]) / 2)
     share = ndtr((upper - place) / blur) - ndtr((lower - place) / blur)
     share[-1] = 0

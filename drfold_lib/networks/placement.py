@@ -14,7 +14,7 @@ _TRUST = 2
 
 @torch.no_grad()
 def place(layout: Layout, mask: Float[Tensor, "batch res"]) -> Rigid:
-    """Scale the distances into 3D, pick the better hand, then fit rotations and positions in turn."""
+    """Scale the distances into 3D, pick the better hand, and fit turns and positions in turn."""
     length = mask.shape[1]
     eye = torch.eye(length, device=mask.device)
     present = mask[:, :, None] * mask[:, None] * (1 - eye)
