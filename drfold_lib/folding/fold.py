@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice, repeat
 
 import numpy as np
 from jaxtyping import Float
@@ -35,11 +35,13 @@ _MISSED = 0.5
 _FOLLOWED = 0.4
 #: The guides' weight in their common fold, against that of one guide in its own.
 _TOGETHER = 0.7
-#: Models more alike than this TM-score are near-copies.
-_SAME = 0.85
+#: Models more alike than this TM-score, with a d0 of at least this many Å, are near-copies.
+_SAME, _SAME_SCALE = 0.85, 1.5
 _RIVAL_STEMS, _RIVAL_CONTACTS = 2, 1
-#: A shaken start is bent by this share of its size, over this many residues, and held this firmly.
-_BEND, _BEND_LENGTH, _HOLD = 0.4, 4, 0.02
+#: A shaken start is bent by this share of its size, over this many residues.
+_BEND, _BEND_LENGTH = 0.4, 4
+#: Each is held more firmly than the last, since sure predictions pull a weak one back to the first.
+_HOLDS = (0.02, 0.04, 0.08, 0.16, 0.3)
 
 
 def fold(
@@ -114,7 +116,7 @@ def follow_guides(problem: Problem, own: Fold, guides: list[Guide]) -> Iterator[
 
 
 def _is_new(beads: Float[np.ndarray, "res 3 3"], chosen: list[CoarseModel]) -> bool:
-    return all(likeness(beads, model.beads) < _SAME for model in chosen)
+    return all(likeness(beads, model.beads, _SAME_SCALE) < _SAME for model in chosen)
 
 
 def alternatives(problem: Problem, own: Fold) -> Iterator[Fold]:
@@ -125,9 +127,9 @@ def alternatives(problem: Problem, own: Fold) -> Iterator[Fold]:
         yield problem.solve("other_stem", beads, partners=partners)
     for contact in islice(rival_contacts(problem.geometry, beads), _RIVAL_CONTACTS):
         yield problem.solve("other_contact", beads, guesses=[contact])
-    while True:
+    for hold in chain(_HOLDS, repeat(_HOLDS[-1])):
         start = _shake(beads, problem.rng)
-        held = model_restraints(start, np.full_like(problem.error, _HOLD), problem.rng)
+        held = model_restraints(start, np.full_like(problem.error, hold), problem.rng)
         yield problem.solve("shaken", start, held)
 
 

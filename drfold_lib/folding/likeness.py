@@ -9,13 +9,17 @@ from drfold_lib.structure.frames import C4, Frames
 _SEEDS, _REFITS = 8, 6
 
 
-def likeness(first: Float[np.ndarray, "res 3 3"], second: Float[np.ndarray, "res 3 3"]) -> float:
+def likeness(
+    first: Float[np.ndarray, "res 3 3"],
+    second: Float[np.ndarray, "res 3 3"],
+    least_scale: float = 0.0,
+) -> float:
     """A quick TM-score on C4' atoms, from a few reweighted fits. NaN residues earn nothing."""
     shared = np.isfinite(first[:, C4] + second[:, C4]).all(-1)
     source, target = first[shared, C4].astype(float), second[shared, C4].astype(float)
     if len(source) < 3:
         return 0.0
-    scale = distance_scale(len(first))
+    scale = max(distance_scale(len(first)), least_scale)
     place = np.linspace(0, _SEEDS, len(source))
     weight = np.exp(-((place - np.arange(_SEEDS)[:, None] - 0.5) ** 2))
     for reach in np.geomspace(max(2 * scale, 3.0), scale, _REFITS):

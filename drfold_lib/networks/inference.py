@@ -1,7 +1,6 @@
 """Running a trained network on one target."""
 
 from collections.abc import Iterator
-from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -13,15 +12,10 @@ from drfold_lib.errors import InputError
 from drfold_lib.features.inputs import given_pairs, with_pairs
 from drfold_lib.networks.network import Network, Output, stack_padded
 from drfold_lib.networks.predictions import FramePrediction, GeometryPrediction, likely_pairs
-from drfold_lib.networks.weights import load_weights
+from drfold_lib.networks.weights import loaded_network
 
 #: Pairs kept for each residue: the nearest, and a fixed random draw to hold the whole together.
 _NEAR_PAIRS, _RANDOM_PAIRS = 32, 32
-
-
-@cache
-def _load(weights: Path) -> Network:
-    return load_weights(weights)[0].eval().to("cuda" if torch.cuda.is_available() else "cpu")
 
 
 def _run(network: Network, inputs: dict[str, np.ndarray], shift: int, with_frames: bool) -> Output:
@@ -33,7 +27,7 @@ def _run(network: Network, inputs: dict[str, np.ndarray], shift: int, with_frame
 @torch.inference_mode()
 def predict_frames(weights: Path, inputs: dict[str, np.ndarray]) -> FramePrediction:
     """The end-to-end model of the network in `weights`."""
-    network, length = _load(weights), len(inputs["mask"])
+    network, length = loaded_network(weights), len(inputs["mask"])
     if not network.preset.end_to_end:
         raise InputError(f"{weights}: has no structure module; list it as a geometry network only")
     output = _run(network, inputs, 0, with_frames=True)
@@ -50,7 +44,7 @@ def predict_geometry(weights: Path, inputs: dict[str, np.ndarray]) -> GeometryPr
     This is the mean of two passes. The second is told the pairs that the first found likely, which
     may hold pseudoknots, and tiles the pyramid another way.
     """
-    network = _load(weights)
+    network = loaded_network(weights)
     if not network.preset.geometry:
         raise InputError(f"{weights}: has no geometry head; list it as an e2e network only")
     first = _geometry(network, inputs, shift=1)

@@ -47,7 +47,7 @@ def test_models_differ_and_are_ranked_and_the_first_is_always_the_same(blind):
     confidences = [model.confidence for model in models]
     assert len(models) == 5
     assert confidences == sorted(confidences, reverse=True)
-    assert all(rmsd(a.beads, b.beads) > 0.3 for a, b in combinations(models, 2))
+    assert min(rmsd(a.beads, b.beads) for a, b in combinations(models, 2)) > 0.3
     np.testing.assert_array_equal(blind(1)[0].beads, models[0].beads)
 
 
