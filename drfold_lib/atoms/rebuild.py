@@ -5,6 +5,7 @@ conformers, not A-form alone, and in tethering the beads where Arena freezes the
 """
 
 import dataclasses
+from collections.abc import Sequence
 
 import numpy as np
 from jaxtyping import Float, Int
@@ -15,6 +16,7 @@ from drfold_lib.atoms import skeleton as sk
 from drfold_lib.atoms.blueprint import Blueprint
 from drfold_lib.atoms.relaxation import FORCEFUL_STAGES, GHOST, STAGES, Relaxation
 from drfold_lib.errors import InputError
+from drfold_lib.folding.knowledge import Separation
 from drfold_lib.metrics.soundness import ROUNDING_MARGIN, find_faults, required_links
 from drfold_lib.structure.frames import N
 from drfold_lib.structure.model import Structure
@@ -44,7 +46,10 @@ _MAX_DILATION = 20.0
 
 
 def rebuild(
-    structure: Structure, partners: Int[np.ndarray, " res"] | None = None, seed: int = 0
+    structure: Structure,
+    partners: Int[np.ndarray, " res"] | None = None,
+    seed: int = 0,
+    separations: Sequence[Separation] = (),
 ) -> Structure:
     """A complete model near `structure`, with ideal geometry, paired bases and no overlaps.
 
@@ -67,7 +72,7 @@ def rebuild(
         partners = _merged(helical, canonical_partners(structure))
     partners = conformers.feasible_partners(partners, guessed, letters, links)
     blueprint = Blueprint(letters, links, partners, fits.likeliest(letters, partners, noise))
-    relaxation = Relaxation(blueprint, given, noise)
+    relaxation = Relaxation(blueprint, given, noise, separations)
     x = blueprint.laid_on(guessed)[blueprint.mask]
     for stage in (GHOST, *STAGES):
         x = relaxation.run(x, stage)

@@ -1,11 +1,13 @@
 """Minimise the rebuild's energy, from soft to stiff."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Bool, Float, Int
 
 from drfold_lib.atoms.blueprint import Blueprint
+from drfold_lib.atoms.distances import atom_bounds
 from drfold_lib.atoms.energy import (
     Fragments,
     Positions,
@@ -15,6 +17,8 @@ from drfold_lib.atoms.energy import (
 )
 from drfold_lib.atoms.neighbours import NeighbourList
 from drfold_lib.folding import lbfgs
+from drfold_lib.folding.knowledge import Separation
+from drfold_lib.folding.terms import bound_energy
 from drfold_lib.structure.nucleotides import ATOM_NAMES
 
 
@@ -43,6 +47,8 @@ _TETHER_WEIGHTS = np.where(np.array(ATOM_NAMES) == "C4'", 6.0, 0.6)
 _MIN_SUITE_TRUST = 0.25
 #: In Å: a rigid fragment with this RMSD, or two atoms that overlap by this much, are strained.
 _MAX_STRAIN, _MAX_OVERLAP = 0.07, 0.7
+#: Of the user's distances. They yield with the rest when only that makes a model sound.
+_DISTANCE_WEIGHT = 40.0
 #: In Å: a base pair with this RMSD is open.
 _MAX_PAIR_STRAIN = 0.5
 
@@ -51,8 +57,13 @@ class Relaxation:
     """A blueprint's energy, with tethers to the atoms that were given."""
 
     def __init__(
-        self, blueprint: Blueprint, given: Float[np.ndarray, "res atom 3"], noise: float
+        self,
+        blueprint: Blueprint,
+        given: Float[np.ndarray, "res atom 3"],
+        noise: float,
+        separations: Sequence[Separation] = (),
     ) -> None:
+        self._blueprint, self._separations = blueprint, separations
         self._residue = np.nonzero(blueprint.mask)[0]
         self._rigid = blueprint.rigid_fragments()
         self._flexible, self._weights = blueprint.flexible_fragments()
@@ -76,6 +87,10 @@ class Relaxation:
         least[self._pairs] = self.trust.max()
         weights, unread = self._weights * np.sqrt(least), np.zeros(len(stiffness) + len(least))
         tethers = trust[self._tethered] * self._tethers
+        bounds = None
+        if self._separations:
+            weight = _DISTANCE_WEIGHT * self.trust.max() ** 2
+            bounds = atom_bounds(self._separations, self._blueprint, x, weight)
 
         def objective(flat: lbfgs.Vector) -> tuple[float, lbfgs.Vector]:
             x, gradient = flat.reshape(-1, 3), np.zeros((len(trust), 3))
@@ -84,6 +99,8 @@ class Relaxation:
             energy += tether_energy(
                 x, gradient, self._tethered, self._anchors, tethers, 2 * self._spread
             )
+            if bounds is not None:
+                energy += bound_energy(bounds, x, gradient)
             if stage.repulsion:
                 energy += repulsion_energy(x, gradient, *self._neighbours.at(x), stage.repulsion)
             return energy, gradient.ravel()

@@ -20,7 +20,7 @@ from drfold_lib.folding.guides import (
 )
 from drfold_lib.folding.hypotheses import rival_contacts, rival_pairings
 from drfold_lib.folding.knowledge import Knowledge
-from drfold_lib.folding.likeness import likeness
+from drfold_lib.folding.likeness import is_new
 from drfold_lib.folding.problem import CONSENSUS, Fold, Problem
 from drfold_lib.folding.ranking import describe, predicted_tm
 from drfold_lib.folding.restraints import Restraints
@@ -35,8 +35,6 @@ _MISSED = 0.5
 _FOLLOWED = 0.4
 #: The guides' weight in their common fold, against that of one guide in its own.
 _TOGETHER = 0.7
-#: Models more alike than this TM-score, with a d0 of at least this many Å, are near-copies.
-_SAME, _SAME_SCALE = 0.85, 1.5
 _RIVAL_STEMS, _RIVAL_CONTACTS = 2, 1
 #: A shaken start is bent by this share of its size, over this many residues.
 _BEND, _BEND_LENGTH = 0.4, 4
@@ -83,12 +81,12 @@ def fold(
 
     chosen: list[CoarseModel] = []
     for model in sorted(map(judge, contenders), key=lambda model: -model.confidence):
-        if len(chosen) < models and _is_new(model.beads, chosen):
+        if len(chosen) < models and is_new(model.beads, (m.beads for m in chosen)):
             chosen.append(model)
     others = enumerate(alternatives(problem, own))
     while len(chosen) < models:
         tried, other = next(others)
-        if tried >= 2 * models or _is_new(other.frames.beads, chosen):
+        if tried >= 2 * models or is_new(other.frames.beads, (m.beads for m in chosen)):
             model = judge(other)
             # It goes against the likeliest reading, so it is never believed more than that.
             chosen.append(replace(model, confidence=min(model.confidence, chosen[0].confidence)))
@@ -113,10 +111,6 @@ def follow_guides(problem: Problem, own: Fold, guides: list[Guide]) -> Iterator[
             yield problem.solve(guide.name, start, model_restraints(start, trust, problem.rng))
     if guides:
         yield problem.solve(CONSENSUS, starts[0], together)
-
-
-def _is_new(beads: Float[np.ndarray, "res 3 3"], chosen: list[CoarseModel]) -> bool:
-    return all(likeness(beads, model.beads, _SAME_SCALE) < _SAME for model in chosen)
 
 
 def alternatives(problem: Problem, own: Fold) -> Iterator[Fold]:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from jaxtyping import Bool, Float
 
-from drfold_lib.folding.knowledge import Knowledge
-from drfold_lib.folding.likeness import likeness
+from drfold_lib.folding.knowledge import Knowledge, OutsideModel
+from drfold_lib.folding.likeness import is_new, likeness
 from drfold_lib.structure.frames import C4, Frames
 
 Beads = Float[np.ndarray, "res 3 3"]
@@ -40,10 +40,17 @@ class Guide:
 def gather_guides(knowledge: Knowledge, own: Beads) -> list[Guide]:
     """The most promising first. `own` is the networks' model, which may confirm outside ones."""
     guides = [Guide(hit.name, hit.beads, hit.score, True) for hit in knowledge.hits]
+    models: list[OutsideModel] = []
     for model in knowledge.models:
-        others = [own, *(other.beads for other in knowledge.models if other is not model)]
+        # A copy is no second opinion.
+        if is_new(model.beads, [other.beads for other in models]):
+            models.append(model)
+    for model in models:
+        others = [own, *(other.beads for other in models if other is not model)]
         nearest = np.sort([likeness(model.beads, other) for other in others])[-2:]
-        score = (1 - _CONFIRMED) * _UNCONFIRMED + _CONFIRMED * nearest.mean()
+        score = (1 - _CONFIRMED) * _UNCONFIRMED * np.isfinite(
+            model.beads
+        ).mean() + _CONFIRMED * nearest.mean()
         guides.append(Guide(model.name, model.beads, float(score), False))
     usable = [guide for guide in guides if guide.placed.sum() >= _MIN_PLACED]
     return sorted(usable, key=lambda guide: -guide.score)

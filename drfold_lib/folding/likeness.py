@@ -1,5 +1,7 @@
 """How alike two models of one target are."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from jaxtyping import Float
 
@@ -7,6 +9,8 @@ from drfold_lib.metrics.tm import distance_scale
 from drfold_lib.structure.frames import C4, Frames
 
 _SEEDS, _REFITS = 8, 6
+#: Models more alike than this TM-score, with a d0 of at least this many Å, are near-copies.
+_SAME, _SAME_SCALE = 0.85, 1.5
 
 
 def likeness(
@@ -27,3 +31,11 @@ def likeness(
         squares = ((motion.apply(source) - target) ** 2).sum(-1)
         weight = (1 + squares / reach**2) ** -2
     return float((1 / (1 + squares / scale**2)).sum(1).max() / len(first))
+
+
+def is_new(
+    beads: Float[np.ndarray, "res 3 3"], others: Iterable[Float[np.ndarray, "res 3 3"]]
+) -> bool:
+    """Whether `beads` is no near-copy of any of the `others`, over the residues that it has."""
+    limit = _SAME * np.isfinite(beads[:, C4]).mean()
+    return all(likeness(beads, other, _SAME_SCALE) < limit for other in others)

@@ -4,26 +4,28 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from jaxtyping import Float, Int
+from jaxtyping import Bool, Float, Int
 
 from drfold_lib.folding import sources
 from drfold_lib.folding.consensus import contact_separations, mean_geometry
 from drfold_lib.folding.knowledge import Knowledge, Separation
 from drfold_lib.folding.potential import Potential, to_variables
 from drfold_lib.folding.restraints import Restraints
-from drfold_lib.folding.separations import separation_restraints
+from drfold_lib.folding.separations import separation_restraints, share_missed
 from drfold_lib.folding.settings import FoldSettings
 from drfold_lib.networks.predictions import FramePrediction, GeometryPrediction, likely_pairs
-from drfold_lib.structure.frames import Frames
+from drfold_lib.structure.frames import C4, Frames, N, P
 from drfold_lib.structure.nucleotides import chain_index, encode
 
 #: The origin of the fold that follows all templates and outside models.
 CONSENSUS = "consensus"
 #: Weights beside the geometry potential's 1, chosen on the validation set. The end-to-end term's is
 #: for an expected error of 1 Å. A forced pair is the user's, or a rival that a fold must try.
-_E2E, _LINK, _CLASH, _LIKELY_PAIR, _FORCED_PAIR = 1.0, 10.0, 2.0, 3.0, 30.0
-#: The strength of the chain, pair and clash terms in the first round.
-_LOOSE = 0.1
+_E2E, _LINK, _CLASH, _LIKELY_PAIR, _FORCED_PAIR = 1.0, 100.0, 2.0, 3.0, 10.0
+#: The strength of all but the predictions in the first round, and in those that overrule them.
+_LOOSE, _OVERRULING = 0.1, (2.0, 6.0, 20.0, 60.0)
+#: N-N across a pair and C4'-P along the chain, in Å.
+_OPEN_PAIR, _BROKEN_LINK = 10.0, 5.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +50,9 @@ class Problem:
         self.known = (
             np.full(len(self.chain), -1) if knowledge.partners is None else knowledge.partners
         )
+        #: The user's pairs, less those that would close a loop of no room.
+        self.forced = np.where(_too_close(self.known, self.chain), -1, self.known)
+        self.given = knowledge.separations
         self.geometry = mean_geometry(geometries)
         self.partners, self.probability = likely_pairs(self.geometry, self.letters, self.known)
         #: The ensemble's expected error in Å for each pair.
@@ -77,27 +82,52 @@ class Problem:
         partners: Int[np.ndarray, " res"] | None = None,
         guesses: Sequence[Separation] = (),
     ) -> Fold:
-        """Minimise while strands may still pass through each other, and then in earnest."""
+        """Minimise while strands may still pass through each other, and then in earnest.
+
+        Where the predictions still keep the fold from what the user gave, they are overruled.
+        """
         partners = self.partners if partners is None else partners
         frames, separations = Frames.from_beads(start.astype(float)), [*self.separations, *guesses]
-        # The bounds for atoms hold near one model only, so they get a round to settle.
-        for strength in (_LOOSE, 1.0, 1.0) if self.separations else (_LOOSE, 1.0):
-            bounds = separation_restraints(separations, self.sequence, frames)
-            potential = self._potential(bounds + (extra or Restraints()), partners, strength)
+        for strength in (_LOOSE, 1.0, *_OVERRULING):
+            if strength > 1 and self._obeys(frames):
+                break
+            potential = self._potential(frames, separations, partners, strength, extra)
             frames, _ = potential.minimise(frames, self.settings.steps // 2)
         return Fold(frames, partners, origin)
 
     def energy(self, fold: Fold) -> float:
         """Under the restraints that all of the target's folds share."""
-        bounds = separation_restraints(self.separations, self.sequence, fold.frames)
-        return self._potential(bounds, self.partners, 1.0)(to_variables(fold.frames))[0]
+        potential = self._potential(fold.frames, self.separations, self.partners, 1.0)
+        return potential(to_variables(fold.frames))[0]
+
+    def _obeys(self, frames: Frames) -> bool:
+        """Whether the user's pairs and distances hold, in an unbroken chain."""
+        beads, paired = frames.beads, np.flatnonzero(self.forced >= 0)
+        across = np.linalg.norm(beads[paired, N] - beads[self.forced[paired], N], axis=-1)
+        links = np.linalg.norm(beads[:-1, C4] - beads[1:, P], axis=-1)[np.diff(self.chain) == 0]
+        missed = share_missed(self.given, self.sequence, frames)
+        return not (missed or (across > _OPEN_PAIR).any() or (links > _BROKEN_LINK).any())
 
     def _potential(
-        self, extra: Restraints, partners: Int[np.ndarray, " res"], strength: float
+        self,
+        near: Frames,
+        separations: list[Separation],
+        partners: Int[np.ndarray, " res"],
+        strength: float,
+        extra: Restraints | None = None,
     ) -> Potential:
+        """`strength` multiplies all but the predictions and `extra`."""
+        bounds = separation_restraints(separations, self.sequence, near, strength)
         strength *= self.settings.physics_weight
         weight = np.where(partners == self.partners, _LIKELY_PAIR * self.probability, _FORCED_PAIR)
-        weight[self.known >= 0] = _FORCED_PAIR
+        weight = np.where(self.known >= 0, _FORCED_PAIR * (self.forced >= 0), weight)
         chain = sources.chain_restraints(self.chain, strength * _LINK)
         pairs = sources.pair_restraints(partners, strength * weight)
-        return Potential(self.learnt + extra + chain + pairs, strength * _CLASH)
+        restraints = self.learnt + (extra or Restraints()) + bounds + chain + pairs
+        return Potential(restraints, strength * _CLASH)
+
+
+def _too_close(
+    partners: Int[np.ndarray, " res"], chain: Int[np.ndarray, " res"]
+) -> Bool[np.ndarray, " res"]:
+    return (np.abs(partners - np.arange(len(partners))) <= 2) & (chain[partners] == chain)

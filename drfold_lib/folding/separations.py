@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from functools import cache
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -17,11 +18,13 @@ from drfold_lib.structure.frames import Frames
 MEAN_NUCLEOTIDES = Path(__file__).with_name("mean_nucleotides.json")
 #: Folding aims this many Å inside a range, since the rebuild moves atoms about as far.
 _MARGIN = 1.5
-_WEIGHT = 30.0
+_WEIGHT, _FAR = 30.0, 1e6
+#: A distance this many Å outside its range still counts as met.
+_SLACK = 0.25
 
 
 def separation_restraints(
-    separations: Sequence[Separation], sequence: str, model: Frames
+    separations: Sequence[Separation], sequence: str, model: Frames, strength: float
 ) -> Restraints:
     """Bounds on the points nearest each pair of atoms, shifted by their offset in `model`."""
     if not separations:
@@ -37,18 +40,25 @@ def separation_restraints(
         offset = np.linalg.norm(span) - np.linalg.norm(first - second)
         margin = min(_MARGIN, (each.high - each.low) / 2)
         limits = (each.low + margin + offset, each.high - margin + offset)
-        rows.append((each.first, each.second, *kinds, *limits, each.weight * _WEIGHT))
+        weight = strength * _WEIGHT * each.weight
+        rows.append((each.first, each.second, *kinds, *limits, weight))
+        if each.low > 0:
+            # To keep whole residues apart, it is not enough to part their nearest points.
+            named = zip((each.first_atom, each.second_atom), kinds, strict=True)
+            others = list(product(*([kind] if name else range(4) for name, kind in named)))
+            floor = (limits[0], _FAR, weight / len(others))
+            rows += [(each.first, each.second, *pair, *floor) for pair in others]
     table = np.array(rows)
     beads = bead_index(table[:, :2], table[:, 2:4])
     return Restraints(bounds=[Bounds(beads, *np.ascontiguousarray(table[:, 4:].T))])
 
 
 def share_missed(separations: Sequence[Separation], sequence: str, model: Frames) -> float:
-    """How many of the distances `model` is clearly outside of, from 0 to 1."""
+    """How many of the distances `model` is outside of, from 0 to 1."""
     missed = 0
     for each in separations:
         distance = np.linalg.norm(np.subtract(*_nearest_atoms(each, sequence, model)))
-        missed += not each.low - _MARGIN <= distance <= each.high + _MARGIN
+        missed += not each.low - _SLACK <= distance <= each.high + _SLACK
     return missed / max(len(separations), 1)
 
 

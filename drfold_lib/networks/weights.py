@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import asdict
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -44,7 +44,12 @@ def load_weights(path: Path) -> tuple[Network, dict[str, Any]]:
     return network, header["provenance"]
 
 
-@cache
 def loaded_network(path: Path) -> Network:
-    """Ready to predict, on the GPU if there is one. A process reads each file once."""
+    """Ready to predict, on the GPU if there is one. A file is read again once it changes."""
+    status = path.stat()
+    return _loaded(path, (status.st_ino, status.st_mtime_ns, status.st_size))
+
+
+@lru_cache(maxsize=32)
+def _loaded(path: Path, version: tuple[int, ...]) -> Network:
     return load_weights(path)[0].eval().to("cuda" if torch.cuda.is_available() else "cpu")

@@ -17,6 +17,7 @@ from drfold_lib.folding.coarse import CoarseModel
 from drfold_lib.pipeline.tables import table_text
 from drfold_lib.structure.model import Structure
 from drfold_lib.structure.nucleotides import ATOM_INDEX
+from drfold_lib.structure.pairs import canonical_partners
 from drfold_lib.targets.restraints import UNBOUNDED, residue_labels
 from drfold_lib.targets.target import Restraint
 
@@ -56,7 +57,7 @@ class Model:
             structure=structure,
             confidence=coarse.confidence,
             residue_confidence=coarse.residue_confidence,
-            partners=coarse.partners,
+            partners=canonical_partners(structure),
             energy=coarse.energy,
             origin=coarse.origin,
             templates=coarse.templates,
@@ -124,6 +125,13 @@ def _restraint_rows(restraints: Sequence[Restraint], models: list[Model]) -> lis
             )
         )
     return rows
+
+
+def pair_notes(known: Int[np.ndarray, " res"] | None, best: Model) -> list[str]:
+    if known is None:
+        return []
+    formed = (best.partners == known)[known > np.arange(len(known))]
+    return [] if formed.all() else [f"{formed.sum()} of {len(formed)} given pairs are formed"]
 
 
 def restraint_notes(restraints: Sequence[Restraint], best: Model) -> list[str]:

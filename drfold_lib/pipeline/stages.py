@@ -79,7 +79,8 @@ STAGES = {
     "geometry": _NETWORK,
     "contacts": Stage(
         needs=("homologues", "alignment", "secondary"),
-        code=("features", "features/alignments", "networks", "pipeline/deliverables.py"),
+        code=("features", "features/alignments", "networks", "pipeline/deliverables.py")
+        + ("report/contact_list.py", "report/contact_picture.py"),
         libraries=("torch",),
         seconds=(0.02, 0, 0.25, 0.005),
         megabytes=(1000, 0, 28),
@@ -106,7 +107,7 @@ STAGES = {
     "minimise": Stage(
         needs=("fold", "rebuild"),
         code=("atoms", "metrics"),
-        libraries=("openmm",),
+        libraries=("openmm", "pdbfixer"),
         seconds=(0.01, 0.26, 0.012),
         megabytes=(800, 40),
         per_model=True,
@@ -115,7 +116,8 @@ STAGES = {
     "rank": Stage(
         needs=("alignment", "templates", "fold", "minimise"),
         may_need=("e2e", "geometry"),
-        code=("metrics", "pipeline/deliverables.py", "folding/work_folder_writing.py"),
+        code=("metrics", "pipeline/deliverables.py", "folding/work_folder_writing.py")
+        + ("pipeline/tables.py", "targets/restraints.py"),
         libraries=("gemmi",),
         seconds=(0.002, 0.015),
         megabytes=(500, 20),

@@ -232,10 +232,11 @@ def rebuild(step: Step) -> Arrays:
     from drfold_lib.atoms.rebuild import rebuild
 
     folded = step.records("fold", CoarseModel)
+    separations = outside.separations(step.molecule.restraints)
 
     def build(index: int) -> Structure:
         coarse = Structure.from_beads(step.molecule.chains, folded[index].beads)
-        return rebuild(coarse, folded[index].partners, step.seed)
+        return rebuild(coarse, folded[index].partners, step.seed, separations)
 
     return _survivors(build, range(len(folded)))
 
@@ -268,6 +269,7 @@ def ranked(step: Step) -> tuple[list[Model], str]:
     if not models:
         raise NoSoundModelError(next(iter(faults.values()))[0])
     notes = [f"{len(models)} of {len(folded)} models are sound"] * (len(models) < len(folded))
+    notes += deliverables.pair_notes(step.known, models[0])
     notes += step.notes() + deliverables.restraint_notes(molecule.restraints, models[0])
     return models, "; ".join(notes)
 

@@ -1,3 +1,4 @@
+import shutil
 from itertools import combinations
 
 import numpy as np
@@ -6,6 +7,7 @@ from scipy.spatial.distance import cdist
 from scipy.spatial.transform import Rotation
 from scipy.special import ndtr
 
+from drfold_lib.atoms.rebuild import rebuild
 from drfold_lib.features.inputs import given_pairs, shortcut_inputs, target_inputs, with_pairs
 from drfold_lib.features.secondary import predict_pairs
 from drfold_lib.features.templates.hits import Hit
@@ -13,13 +15,22 @@ from drfold_lib.folding.confidence import predicted_lddt
 from drfold_lib.folding.consensus import contact_separations
 from drfold_lib.folding.fold import fold
 from drfold_lib.folding.guides import Guide, completed
-from drfold_lib.folding.knowledge import Knowledge, OutsideDistances, OutsideModel, Separation
+from drfold_lib.folding.knowledge import (
+    Knowledge,
+    OutsideDistances,
+    OutsideModel,
+    Separation,
+    touching,
+)
 from drfold_lib.folding.likeness import likeness
 from drfold_lib.folding.settings import FoldSettings
 from drfold_lib.networks.inference import predict_frames, predict_geometry
 from drfold_lib.networks.predictions import SHIPPED_WEIGHTS
+from drfold_lib.structure.model import Structure
 from drfold_lib.structure.nucleotides import encode
 from drfold_lib.structure.pairs import canonical_partners
+
+TRNA = "GCGGAUUUAGCUCAGUUGGGAGAGCGCCAGACUGAAGAUCUGGAGGUCCUGUGUUCGAUCCACAGAAUUCGCACCA"
 
 
 @pytest.fixture(scope="module")
@@ -91,6 +102,44 @@ def test_known_pairs_are_formed_even_in_a_pseudoknot(blind, native):
 def test_a_distance_between_atoms_is_met(blind, low, high):
     (model,) = blind(separations=[Separation(2, 24, low, high, "P", "C4'")])
     assert low <= np.linalg.norm(model.beads[2, 0] - model.beads[24, 1]) <= high
+    assert np.linalg.norm(model.beads[:-1, 1] - model.beads[1:, 0], axis=1).max() < 5
+
+
+@pytest.mark.parametrize(
+    "restraint",
+    [
+        Separation(34, 73, 0, 8),
+        Separation(15, 34, 0, 8),
+        Separation(18, 55, 25, 1e4),
+        Separation(34, 73, 0, 30, "P", "P"),
+    ],
+)
+def test_a_distance_against_a_sure_prediction_holds_after_the_rebuild(restraint):
+    chains = (TRNA,)
+    inputs = target_inputs(chains, predict_pairs(chains), touching=touching([restraint]))
+    predicted = [[run(SHIPPED_WEIGHTS[0], inputs)] for run in (predict_frames, predict_geometry)]
+    (model,) = fold(chains, *predicted, FoldSettings(), 1, 0, Knowledge(separations=[restraint]))
+    atoms = rebuild(
+        Structure.from_beads(chains, model.beads), model.partners, 0, [restraint]
+    ).coordinates
+    chosen = slice(1 if restraint.first_atom else None)
+    distance = np.nanmin(cdist(atoms[restraint.first, chosen], atoms[restraint.second, chosen]))
+    assert restraint.low - 0.5 <= distance <= restraint.high + 0.5
+
+
+def test_a_copy_of_an_outside_model_changes_nothing(blind, native):
+    model = OutsideModel("a", native.beads[::-1])
+    (once,), (twice,) = blind(models=[model]), blind(models=[model, OutsideModel("b", model.beads)])
+    assert once.confidence == twice.confidence
+
+
+def test_weights_are_read_again_when_their_file_changes(tmp_path):
+    inputs, path, made = target_inputs((TRNA,), predict_pairs((TRNA,))), tmp_path / "w", []
+    for weights in SHIPPED_WEIGHTS[:2]:
+        shutil.copyfile(weights, path)
+        made.append(predict_frames(path, inputs).beads)
+    np.testing.assert_array_equal(made[1], predict_frames(SHIPPED_WEIGHTS[1], inputs).beads)
+    assert not np.array_equal(*made)
 
 
 def test_likeness_is_close_to_the_tm_score(native, predictions, tm):
