@@ -13,10 +13,11 @@ from jaxtyping import Float
 from drfold_lib.errors import InputError
 from drfold_lib.pipeline.compiling import numba_cache
 from drfold_lib.pipeline.configuration import check_settings
-from drfold_lib.pipeline.deliverables import Model
+from drfold_lib.pipeline.model import Model
 from drfold_lib.pipeline.plan import Task, read_shard
 from drfold_lib.pipeline.planning import Request, plan_run, read_inputs
-from drfold_lib.pipeline.steps import Step, index_homologues, ranked, run_step
+from drfold_lib.pipeline.step import Step
+from drfold_lib.pipeline.steps import index_homologues, ranked, run_step
 from drfold_lib.targets.cells import sequence_of, with_knowledge
 from drfold_lib.targets.feasibility import with_impossible_named
 from drfold_lib.targets.restraints import TABLE, parse_restraint

@@ -23,7 +23,8 @@ from drfold_lib.pipeline.keys import needs, source_version
 from drfold_lib.pipeline.plan import Molecule, Plan, Task, read_shard
 from drfold_lib.pipeline.publishing import Publication
 from drfold_lib.pipeline.stages import NETWORK_STAGES, PUBLISHING_STAGES, STAGES
-from drfold_lib.pipeline.steps import Step, run_step
+from drfold_lib.pipeline.step import Step
+from drfold_lib.pipeline.steps import run_step
 
 #: A task is given up after it has been started this often without an end.
 _MAX_STARTS = 2

@@ -42,7 +42,7 @@ def file_digest(path: Path) -> str:
 
 def source_version(stage: str) -> str:
     """A hash of our code for the stage, and of the tables that lie beside it."""
-    sources = [_PACKAGE / "pipeline" / "steps.py"]
+    sources = [_PACKAGE / "pipeline" / name for name in ("step.py", "steps.py")]
     for name in ("structure", *STAGES[stage].code):
         place = _PACKAGE / name
         sources += [place] if place.suffix else sorted(filter(Path.is_file, place.glob("[!.]*")))

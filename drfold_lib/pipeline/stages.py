@@ -117,7 +117,7 @@ STAGES = {
         needs=("alignment", "templates", "fold", "minimise"),
         may_need=("e2e", "geometry"),
         code=("metrics", "pipeline/deliverables.py", "folding/work_folder_writing.py")
-        + ("pipeline/tables.py", "targets/restraints.py"),
+        + ("pipeline/model.py", "pipeline/tables.py", "targets/restraints.py"),
         libraries=("gemmi",),
         seconds=(0.002, 0.015),
         megabytes=(500, 20),
