@@ -12,6 +12,7 @@ from jaxtyping import Float, Int
 from numba import njit
 
 from drfold_lib.atoms.fitting import FAST, ZERO, Row, add, add_outer, best_fit, dot, point
+from drfold_lib.structure.kernels import strict
 
 Positions = Float[np.ndarray, "atom 3"]
 
@@ -129,7 +130,7 @@ def repulsion_energy(
     return total
 
 
-@njit(cache=True, fastmath=FAST, error_model="numpy")
+@strict
 def _levelled(square: float, give: float) -> tuple[float, float]:
     """The pseudo-Huber function of a squared distance, and its slope."""
     root = np.sqrt(1 + square / (give * give))

@@ -5,6 +5,7 @@ from jaxtyping import Float
 from numba import njit
 
 from drfold_lib.structure.frames import Frames
+from drfold_lib.structure.kernels import strict
 
 Points = Float[np.ndarray, "*set point 3"]
 Row = tuple[float, float, float]
@@ -66,7 +67,7 @@ def misfits(
     return result
 
 
-@njit(cache=True, fastmath=FAST, error_model="numpy")
+@strict
 def best_fit(b: Matrix, bound: float) -> tuple[Matrix, float]:
     """The rotation R that maximises the overlap tr(R bᵀ), and that overlap, which is under `bound`.
 
@@ -97,7 +98,7 @@ def best_fit(b: Matrix, bound: float) -> tuple[Matrix, float]:
     ), overlap
 
 
-@njit(cache=True, fastmath=FAST)
+@strict
 def _rotation_row(
     b: Matrix, row: Row, cofactor: Row, own: float, overlap: float, scale: float
 ) -> Row:
@@ -106,7 +107,7 @@ def _rotation_row(
     return add(ZERO, scale, add(total, -dot(row, b[2]), b[2]))
 
 
-@njit(cache=True, fastmath=FAST)
+@strict
 def _squared_norm(m: Matrix) -> float:
     return dot(m[0], m[0]) + dot(m[1], m[1]) + dot(m[2], m[2])
 
@@ -116,21 +117,21 @@ def point(points: Float[np.ndarray, "point 3"], index: int) -> Row:
     return points[index, 0], points[index, 1], points[index, 2]
 
 
-@njit(cache=True, fastmath=FAST)
+@strict
 def add(a: Row, factor: float, b: Row) -> Row:
     return a[0] + factor * b[0], a[1] + factor * b[1], a[2] + factor * b[2]
 
 
-@njit(cache=True, fastmath=FAST)
+@strict
 def add_outer(m: Matrix, a: Row, b: Row) -> Matrix:
     return add(m[0], a[0], b), add(m[1], a[1], b), add(m[2], a[2], b)
 
 
-@njit(cache=True, fastmath=FAST)
+@strict
 def dot(a: Row, b: Row) -> float:
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 
 
-@njit(cache=True, fastmath=FAST)
+@strict
 def cross(a: Row, b: Row) -> Row:
     return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]

@@ -82,7 +82,7 @@ def _direction(
     return step, _dot(step, gradient)
 
 
-@njit(cache=True, fastmath={"reassoc", "contract"})
+@njit(inline="always")
 def _dot(a: Vector, b: Vector) -> float:
     total = 0.0
     for k in range(len(a)):
@@ -90,7 +90,7 @@ def _dot(a: Vector, b: Vector) -> float:
     return total
 
 
-@njit(cache=True, fastmath={"reassoc", "contract"})
+@njit(inline="always")
 def _add(target: Vector, factor: float, other: Vector) -> None:
     for k in range(len(target)):
         target[k] += factor * other[k]

@@ -11,6 +11,7 @@ from numba import njit
 
 from drfold_lib.folding.restraints import KNOT_SHIFT, KNOT_STEP, Bounds, Positions, Tables
 from drfold_lib.structure.frames import IDEAL_BEADS
+from drfold_lib.structure.kernels import strict
 
 Triple = tuple[float, float, float]
 Points = Float[np.ndarray, "point 3"]
@@ -30,7 +31,7 @@ _FAPE_SOFTNESS, _FAPE_CLAMP = 1.0, 30.0
 _AXIS_SOFTNESS = 0.5
 
 
-@kernel
+@strict
 def _between(points: Points, start: int, end: int) -> Triple:
     return (
         points[end, 0] - points[start, 0],
@@ -39,24 +40,24 @@ def _between(points: Points, start: int, end: int) -> Triple:
     )
 
 
-@kernel
+@strict
 def _dot(a: Triple, b: Triple) -> float:
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 
 
-@kernel
+@strict
 def _cross(a: Triple, b: Triple) -> Triple:
     return (a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0])
 
 
-@kernel
+@strict
 def _add(total: Points, row: int, factor: float, vector: Triple) -> None:
     total[row, 0] += factor * vector[0]
     total[row, 1] += factor * vector[1]
     total[row, 2] += factor * vector[2]
 
 
-@kernel
+@strict
 def _spline(a: float, b: float, c: float, d: float, t: float) -> tuple[float, float]:
     """Value and slope of the Catmull-Rom cubic through four knots, `t` of the way from b to c."""
     linear, square, cube = (

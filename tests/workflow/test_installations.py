@@ -99,3 +99,11 @@ def test_conda_environments_give_the_same_files(project, undisturbed, tmp_path):
     project.predict("--sdm", "conda", env=os.environ | variables)
     assert len(list(prefix.glob("*/bin/python"))) == 3
     assert project.published() == undisturbed.published()
+
+
+def test_the_run_that_compiles_gives_the_same_files_as_later_ones(new_project, tmp_path):
+    first, second = new_project(), new_project()
+    for project in (first, second):
+        project.predict(env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)})
+    assert any(tmp_path.rglob("*.nbc"))
+    assert first.published() == second.published()

@@ -37,7 +37,7 @@ def test_plain_snakemake_on_two_cores_gives_the_same_files(project, undisturbed,
     project.run([*command, "split_members=true", "--dry-run"])
     assert not (project.folder / "out").exists()
     project.run([*command, "split_members=true", "--until", "fold"])
-    assert not (project.folder / "out" / "predictions").exists()
+    assert not any(project.folder.glob("out/predictions/*/model*"))
     project.run(command)
     assert project.published() == undisturbed.published()
     assert any(project.folder.glob("out/.drfold/runs/*/benchmarks/e2e/*-0.tsv"))

@@ -128,7 +128,7 @@ def _mark_ends(
                 edge[side] *= np.exp(-loop_edge / 2)
 
 
-@numba.njit(cache=True, fastmath=True)
+@numba.njit(inline="always")
 def _sum_paths(
     odds: Float[np.ndarray, "row res"],
     weights: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
