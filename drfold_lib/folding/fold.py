@@ -79,18 +79,21 @@ def fold(
             ",".join(dict.fromkeys(followed)),
         )
 
-    chosen: list[CoarseModel] = []
-    for model in sorted(map(judge, contenders), key=lambda model: -model.confidence):
+    ranked = sorted(map(judge, contenders), key=lambda model: -model.confidence)
+    if knowledge.models:
+        # The ranking asks the networks, which have not seen these models and would outvote them.
+        ranked.sort(key=lambda model: model.origin != CONSENSUS)
+    chosen = ranked[:1]
+    for model in ranked[1:]:
         if len(chosen) < models and is_new(model.beads, (m.beads for m in chosen)):
             chosen.append(model)
     others = enumerate(alternatives(problem, own))
     while len(chosen) < models:
         tried, other = next(others)
         if tried >= 2 * models or is_new(other.frames.beads, (m.beads for m in chosen)):
-            model = judge(other)
-            # It goes against the likeliest reading, so it is never believed more than that.
-            chosen.append(replace(model, confidence=min(model.confidence, chosen[0].confidence)))
-    return sorted(chosen, key=lambda model: -model.confidence)
+            chosen.append(judge(other))
+    capped = (replace(m, confidence=min(m.confidence, chosen[0].confidence)) for m in chosen)
+    return sorted(capped, key=lambda model: -model.confidence)
 
 
 def fold_ensemble(problem: Problem, frames: list[FramePrediction]) -> Fold:

@@ -34,7 +34,7 @@ def describe(
         "is_own": float(fold is own),
         "is_consensus": float(fold.origin == CONSENSUS),
         "has_guides": float(bool(guides)),
-        "best_score": scores.max(initial=0),
+        "best_score": max((guide.score for guide in guides if guide.is_template), default=0.0),
         "best_support": (scores * alike / covered).max(initial=0),
         "mean_support": beliefs(guides) @ alike,
     }
