@@ -1,11 +1,12 @@
+import os
 import re
+import subprocess
 import sys
 
 import numpy as np
 import pytest
 
 import drfold_lib
-from drfold_lib.structure.reading import read_structure
 
 
 def test_the_manuals_examples_run(project, checkout):
@@ -14,13 +15,21 @@ def test_the_manuals_examples_run(project, checkout):
     assert "[ True  True]" in printed and "tm 1.00" in printed and "hairpin ok" in printed
 
 
-def test_python_gives_the_commands_models(undisturbed):
-    prediction = drfold_lib.predict("GGCACUUCGGUGCC", structure="(((((....)))))", models=2)
+def test_python_gives_the_commands_models(undisturbed, tmp_path):
+    # A new process, since this one loaded NumPy before its threads could be set.
+    code = """
+import numpy, drfold_lib
+prediction = drfold_lib.predict("GGCACUUCGGUGCC", structure="(((((....)))))", models=2)
+numpy.save("contacts.npy", prediction.contacts)
+for rank, model in enumerate(prediction.models, start=1):
+    model.save(f"model_{rank}.pdb")
+"""
+    variables = {name: value for name, value in os.environ.items() if "_THREADS" not in name}
+    variables["OMP_NUM_THREADS"] = "1"
+    subprocess.run([sys.executable, "-c", code], cwd=tmp_path, env=variables, check=True)
     folder = undisturbed.folder / "out" / "predictions" / "hairpin"
-    for rank, model in enumerate(prediction.models, start=1):
-        published = read_structure(folder / f"model_{rank}.pdb")
-        np.testing.assert_allclose(model.structure.coordinates, published.coordinates, atol=1e-3)
-    np.testing.assert_array_equal(prediction.contacts, np.load(folder / "contacts.npy"))
+    for name in ("model_1.pdb", "model_2.pdb", "contacts.npy"):
+        assert (tmp_path / name).read_bytes() == (folder / name).read_bytes()
 
 
 @pytest.mark.parametrize(
