@@ -10,6 +10,9 @@ from drfold_lib.structure.geometry import DISTANCES
 
 #: lDDT's tolerances, and the C4' distance at which two residues have atoms within its 15 Å.
 _TOLERANCES, _NEIGHBOURS = (0.5, 1.0, 2.0, 4.0), 20.0
+#: A longer RNA is judged as one of this length. The networks' expected errors stop growing past
+#: their crops, so against a d0 that grew on, any long chain would look right.
+MAX_JUDGED = 720
 
 
 def predicted_lddt(
@@ -27,7 +30,7 @@ def predicted_lddt(
 
 def expected_overlap(beads: Float[np.ndarray, "res 3 3"], geometry: GeometryPrediction) -> float:
     """The chance that a true C4' distance is within half the TM-score's d0 of the model's."""
-    tolerance = distance_scale(len(beads)) / 2 * np.array([[-1], [1]])
+    tolerance = distance_scale(min(len(beads), MAX_JUDGED)) / 2 * np.array([[-1], [1]])
     low, high = _chance_below(geometry, _modelled(beads, geometry) + tolerance)
     return float((high - low).sum() / max(len(low), 1))
 
@@ -35,7 +38,9 @@ def expected_overlap(beads: Float[np.ndarray, "res 3 3"], geometry: GeometryPred
 def expected_score(error: Float[np.ndarray, "res res"]) -> float:
     """The TM-score that the networks' expected errors imply, seen from the surest residue."""
     error = np.minimum(error, error.T) / 2
-    return float((1 / (1 + (error / distance_scale(len(error))) ** 2)).mean(1).max())
+    return float(
+        (1 / (1 + (error / distance_scale(min(len(error), MAX_JUDGED))) ** 2)).mean(1).max()
+    )
 
 
 def _modelled(

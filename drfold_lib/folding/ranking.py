@@ -8,7 +8,7 @@ import numpy as np
 from jaxtyping import Float
 from scipy.special import expit
 
-from drfold_lib.folding.confidence import expected_overlap, expected_score
+from drfold_lib.folding.confidence import MAX_JUDGED, expected_overlap, expected_score
 from drfold_lib.folding.guides import Guide, beliefs
 from drfold_lib.folding.likeness import likeness
 from drfold_lib.folding.problem import CONSENSUS, Fold, Problem
@@ -23,7 +23,7 @@ def describe(
     """`own` is the networks' fold, and `alike` is the likeness of `fold` to each guide."""
     scores = np.array([guide.score for guide in guides])
     covered = np.array([guide.placed.mean() for guide in guides])
-    beads, size = fold.frames.beads, np.log(len(problem.sequence) / 80)
+    beads, size = fold.frames.beads, np.log(min(len(problem.sequence), MAX_JUDGED) / 80)
     return {
         "constant": 1.0,
         "size": size,

@@ -11,7 +11,7 @@ from drfold_lib.atoms.rebuild import rebuild
 from drfold_lib.features.inputs import given_pairs, shortcut_inputs, target_inputs, with_pairs
 from drfold_lib.features.secondary import predict_pairs
 from drfold_lib.features.templates.hits import Hit
-from drfold_lib.folding.confidence import predicted_lddt
+from drfold_lib.folding.confidence import expected_score, predicted_lddt
 from drfold_lib.folding.consensus import contact_separations
 from drfold_lib.folding.fold import fold
 from drfold_lib.folding.guides import Guide, completed
@@ -191,3 +191,8 @@ def test_pairs_given_later_make_the_same_inputs_as_pairs_given_at_once():
     )
     np.testing.assert_equal(later, at_once)
     np.testing.assert_array_equal(given_pairs(later), known)
+
+
+def test_the_same_errors_earn_no_more_confidence_in_a_longer_chain():
+    long, longer = (expected_score(np.full((n, n), 40.0)) for n in (720, 2000))
+    assert longer == pytest.approx(long)
