@@ -2,8 +2,8 @@
 
     python benchmarks/fit_model_ranking.py TRAIN.npz [TARGETS]
 
-Each target is a training chain, drawn by cluster weight. Half of them are folded with the
-templates that packing found in other entries.
+Each target is a training chain, drawn by cluster weight. A third are folded with no templates, a
+third with those of other entries, and a third with those of at most 80% identity.
 """
 
 import json
@@ -16,7 +16,6 @@ from scipy.optimize import least_squares
 from scipy.special import expit
 
 from drfold_lib.features.inputs import target_inputs
-from drfold_lib.features.templates.library import Library, Template
 from drfold_lib.features.templates.search import search
 from drfold_lib.folding.fold import alternatives, fold_ensemble, follow_guides
 from drfold_lib.folding.guides import gather_guides, likenesses
@@ -28,6 +27,7 @@ from drfold_lib.folding.settings import FoldSettings
 from drfold_lib.networks.inference import predict_frames, predict_geometry
 from drfold_lib.networks.predictions import SHIPPED_WEIGHTS
 from drfold_lib.structure.nucleotides import decode
+from drfold_lib.training.alignments import unit_library
 from drfold_lib.training.dataset import Dataset
 
 #: Differences within a target decide the ranking, so they count this many times more.
@@ -36,9 +36,7 @@ WITHIN = 3.0
 
 def judged_folds(data: Dataset, count: int) -> list[list[tuple[dict[str, float], float]]]:
     """For each target, each fold's features and true score."""
-    library = Library.from_templates(
-        [Template(u.entry, None, u.letters, u.chain, u.beads, u.partners) for u in data.units]
-    )
+    library = unit_library(data.units)
     own = [
         example
         for example in data.examples

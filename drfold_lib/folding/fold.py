@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain, islice, repeat
+from itertools import chain, repeat
 
 import numpy as np
 from jaxtyping import Float
@@ -18,7 +18,7 @@ from drfold_lib.folding.guides import (
     guide_trust,
     likenesses,
 )
-from drfold_lib.folding.hypotheses import rival_contacts, rival_pairings
+from drfold_lib.folding.hypotheses import rival_contact, rival_pairings
 from drfold_lib.folding.knowledge import Knowledge
 from drfold_lib.folding.likeness import is_new
 from drfold_lib.folding.problem import CONSENSUS, Fold, Problem
@@ -35,7 +35,7 @@ _MISSED = 0.5
 _FOLLOWED = 0.4
 #: The guides' weight in their common fold, against that of one guide in its own.
 _TOGETHER = 0.7
-_RIVAL_STEMS, _RIVAL_CONTACTS = 2, 1
+_RIVAL_STEMS = 2
 #: A shaken start is bent by this share of its size, over this many residues.
 _BEND, _BEND_LENGTH = 0.4, 4
 #: Each is held more firmly than the last, since sure predictions pull a weak one back to the first.
@@ -122,7 +122,7 @@ def alternatives(problem: Problem, own: Fold) -> Iterator[Fold]:
     pairings = rival_pairings(problem.geometry, problem.letters, own.partners, problem.known)
     for partners in pairings[:_RIVAL_STEMS]:
         yield problem.solve("other_stem", beads, partners=partners)
-    for contact in islice(rival_contacts(problem.geometry, beads), _RIVAL_CONTACTS):
+    if (contact := rival_contact(problem.geometry, beads)) is not None:
         yield problem.solve("other_contact", beads, guesses=[contact])
     for hold in chain(_HOLDS, repeat(_HOLDS[-1])):
         start = _shake(beads, problem.rng)

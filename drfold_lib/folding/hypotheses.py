@@ -1,7 +1,5 @@
 """Other ways to read the networks' predictions, so that the models of a target differ."""
 
-from collections.abc import Iterator
-
 import numpy as np
 from jaxtyping import Float, Int
 from scipy.spatial.distance import cdist
@@ -15,8 +13,6 @@ from drfold_lib.structure.nucleotides import CAN_PAIR
 _MIN_PAIRING, _MIN_STEM = 0.03, 3
 #: C4' atoms within this many Å touch; a model must hold them further apart for that to be news.
 _TOUCHING, _APART = 13.0, 24.0
-#: Two guesses differ when their ends are this many Å apart in all.
-_DISTINCT = 30.0
 #: The weight of a guess, against that of a distance that the user gives.
 _GUESS_WEIGHT = 0.3
 
@@ -42,16 +38,15 @@ def rival_pairings(
     return [rival for _, rival in sorted(rivals, key=lambda each: -each[0])]
 
 
-def rival_contacts(
+def rival_contact(
     geometry: GeometryPrediction, beads: Float[np.ndarray, "res 3 3"]
-) -> Iterator[Separation]:
-    """The likeliest distinct contacts that `beads` does not make."""
+) -> Separation | None:
+    """The likeliest contact that `beads` does not make."""
     i, j = geometry.pairs.T
     apart = cdist(beads[:, C4], beads[:, C4])
     chance = geometry.cc[:, : np.searchsorted(DISTANCES["cc"].edges, _TOUCHING) + 1].sum(1)
     chance = chance * (apart[i, j] > _APART)
-    while chance.any():
-        first, second = geometry.pairs[chance.argmax()].tolist()
-        yield Separation(first, second, 0.0, _TOUCHING, "C4'", "C4'", _GUESS_WEIGHT)
-        moved = np.minimum(apart[first, i] + apart[second, j], apart[first, j] + apart[second, i])
-        chance = chance * (moved > _DISTINCT)
+    if not chance.any():
+        return None
+    first, second = geometry.pairs[chance.argmax()].tolist()
+    return Separation(first, second, 0.0, _TOUCHING, "C4'", "C4'", _GUESS_WEIGHT)

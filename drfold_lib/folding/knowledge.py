@@ -7,22 +7,12 @@ import numpy as np
 from jaxtyping import Float, Int
 
 from drfold_lib.features.templates.hits import Hit
+from drfold_lib.targets.target import Restraint
 
 #: In Å.
 _TOUCHING = 14.0
-
-
-@dataclass(frozen=True)
-class Separation:
-    """Two atoms lie between `low` and `high` Å. An empty atom name means the nearest heavy atom."""
-
-    first: int
-    second: int
-    low: float
-    high: float
-    first_atom: str = ""
-    second_atom: str = ""
-    weight: float = 1.0
+#: Folding's name for a distance between two atoms, since its `Restraints` are energy terms.
+Separation = Restraint
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,8 @@ import torch
 from jaxtyping import Float
 
 from drfold_lib.errors import InputError
-from drfold_lib.networks.network import SIDE_MULTIPLE, stack_padded
+from drfold_lib.networks.inference import run_network
+from drfold_lib.networks.network import SIDE_MULTIPLE
 from drfold_lib.networks.weights import loaded_network
 
 #: A longer RNA is averaged over two tilings of the pyramid, not all.
@@ -25,7 +26,8 @@ def predict_contacts(weights: Path, inputs: dict[str, np.ndarray]) -> Float[np.n
     shifts = shifts if network.preset.levels else range(1)
     total = torch.zeros(length, length, device=device)
     for shift in shifts:
-        batch = {name: array.to(device) for name, array in stack_padded([inputs], [shift]).items()}
         real = slice(shift, shift + length)
-        total += network.contacts(network(batch).pair)[0, real, real].sigmoid()
+        total += network.contacts(run_network(network, inputs, shift, with_frames=False).pair)[
+            0, real, real
+        ].sigmoid()
     return ((total + total.T) / (2 * len(shifts))).fill_diagonal_(1).cpu().numpy()

@@ -18,7 +18,9 @@ from drfold_lib.networks.weights import loaded_network
 _NEAR_PAIRS, _RANDOM_PAIRS = 32, 32
 
 
-def _run(network: Network, inputs: dict[str, np.ndarray], shift: int, with_frames: bool) -> Output:
+def run_network(
+    network: Network, inputs: dict[str, np.ndarray], shift: int, with_frames: bool
+) -> Output:
     device = next(network.parameters()).device
     batch = {name: array.to(device) for name, array in stack_padded([inputs], [shift]).items()}
     return network(batch, with_frames=with_frames)
@@ -30,7 +32,7 @@ def predict_frames(weights: Path, inputs: dict[str, np.ndarray]) -> FramePredict
     network, length = loaded_network(weights), len(inputs["mask"])
     if not network.preset.end_to_end:
         raise InputError(f"{weights}: has no structure module; list it as a geometry network only")
-    output = _run(network, inputs, 0, with_frames=True)
+    output = run_network(network, inputs, 0, with_frames=True)
     return FramePrediction(
         output.trajectory[-1].beads[0, :length].cpu().numpy(),
         output.layout.error[0, :length, :length].half().cpu().numpy(),
@@ -61,7 +63,7 @@ def _geometry(
     shift: int,
     pairs: Int[np.ndarray, "pair 2"] | None = None,
 ) -> GeometryPrediction:
-    output = _run(network, inputs, shift, with_frames=False)
+    output = run_network(network, inputs, shift, with_frames=False)
     if pairs is None:
         real = slice(shift, shift + len(inputs["mask"]))
         pairs = _choose_pairs(output.layout.distance[0, real, real].cpu().numpy())

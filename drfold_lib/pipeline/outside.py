@@ -25,7 +25,7 @@ _OUT_OF_RANGE = 0.9
 
 def separations(restraints: Sequence[Restraint]) -> list[Separation]:
     """An impossible restraint would only distort the model."""
-    return [Separation(*each[:-1]) for each in restraints if not each.impossible]
+    return [each for each in restraints if not each.impossible]
 
 
 def read_outside_models(paths: Sequence[Path], chains: tuple[str, ...]) -> list[OutsideModel]:

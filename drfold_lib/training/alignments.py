@@ -18,13 +18,18 @@ _HIDDEN_RATE = 0.5
 _PART_RATE = 0.3
 
 
+def unit_library(units: list[Unit]) -> Library:
+    """The units in their order, each named by its entry."""
+    return Library.from_templates(
+        [Template(u.entry, None, u.letters, u.chain, u.beads, u.partners) for u in units]
+    )
+
+
 def with_templates(
     examples: list[Example], units: list[Unit], clusters: Int[np.ndarray, " unit"], seed: int
 ) -> list[Example]:
     """The examples with their alignments. Mutants share those of the sequence before them."""
-    library = Library.from_templates(
-        [Template(u.entry, None, u.letters, u.chain, u.beads, u.partners) for u in units]
-    )
+    library = unit_library(units)
     result = []
     for (unit, source), group in groupby(examples, lambda e: (e.unit, tuple(e.source.tolist()))):
         alike = list(group)
