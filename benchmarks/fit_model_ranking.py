@@ -57,8 +57,8 @@ def judged_folds(data: Dataset, count: int) -> list[list[tuple[dict[str, float],
                 allowed[[hit.template for hit in near if hit.identity > 0.8]] = False
             hits = search(library, chains, example.predicted, allowed=allowed)
         inputs = target_inputs(chains, example.predicted, None, hits)
-        frames = [predict_frames(path, inputs) for path in SHIPPED_WEIGHTS]
-        geometries = [predict_geometry(path, inputs) for path in SHIPPED_WEIGHTS]
+        frames = [predict_frames(path, [inputs])[0] for path in SHIPPED_WEIGHTS]
+        geometries = [predict_geometry(path, [inputs])[0] for path in SHIPPED_WEIGHTS]
         knowledge = Knowledge(hits=hits)
         problem = Problem(chains, frames, geometries, knowledge, FoldSettings(), 0)
         first = fold_ensemble(problem, frames)

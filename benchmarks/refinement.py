@@ -83,8 +83,8 @@ def folded(data: Path, scratch: Path, knots: bool) -> Iterator[Case]:
         if known is not None and not crossing_pairs(known):
             continue
         inputs = target_inputs(chains, predict_pairs(chains, known), known)
-        frames = [predict_frames(weights, inputs) for weights in SHIPPED_WEIGHTS]
-        geometries = [predict_geometry(weights, inputs) for weights in SHIPPED_WEIGHTS]
+        frames = [predict_frames(weights, [inputs])[0] for weights in SHIPPED_WEIGHTS]
+        geometries = [predict_geometry(weights, [inputs])[0] for weights in SHIPPED_WEIGHTS]
         (best,) = fold(chains, frames, geometries, FoldSettings(), 1, 0, Knowledge(known))
         yield Case("all", name, Structure.from_beads(chains, best.beads), native, best.partners)
 

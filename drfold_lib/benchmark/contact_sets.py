@@ -15,7 +15,7 @@ from drfold_lib.benchmark.labelled_chains import (
 )
 from drfold_lib.errors import InputError
 from drfold_lib.features.alignments.features import AlignmentFeatures
-from drfold_lib.features.contact_inputs import contact_inputs
+from drfold_lib.features.inputs import target_inputs
 from drfold_lib.features.secondary import predict_pairs
 from drfold_lib.files import atomic_path
 from drfold_lib.metrics.contacts import Map, best_threshold, classify
@@ -68,8 +68,8 @@ def score_contact_sets(folder: Path, weights: Sequence[Path]) -> pd.DataFrame:
 def _ours(chain: LabelledChain, weights: Sequence[Path]) -> dict[str, Map]:
     def predict(alignment: AlignmentFeatures | None) -> Map:
         predicted = predict_pairs(chain.chains, alignment=alignment)
-        inputs = contact_inputs(chain.chains, predicted, alignment=alignment)
-        return np.mean([predict_contacts(path, inputs) for path in weights], axis=0)
+        inputs = target_inputs(chain.chains, predicted, alignment=alignment)
+        return np.mean([predict_contacts(path, [inputs])[0] for path in weights], axis=0)
 
     maps = {SINGLE: predict(None)}
     if chain.alignment is not None:

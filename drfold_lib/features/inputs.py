@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from jaxtyping import Int
 
+from drfold_lib.features.alignments.features import AlignmentFeatures
+from drfold_lib.features.evidence import alignment_inputs, possible_stems
 from drfold_lib.features.pair_channels import CHANNELS, PairChannels
 from drfold_lib.features.templates.hits import Hit
 from drfold_lib.structure.frames import IDEAL_BEADS, Frames
@@ -21,7 +23,7 @@ _MAX_SHORTCUT = 30
 #: Signed separations, and one bin each for an earlier and a later chain.
 OFFSET_BINS = 2 * PATH_BINS + 1
 #: The features with two residue axes.
-PAIRWISE = ("channels", "offset", "path", "shortcut")
+PAIRWISE = ("channels", "offset", "path", "stems", "shortcut", "couplings")
 #: Templates that a network sees, and what it is told about each at each residue.
 TEMPLATE_SLOTS, TEMPLATE_CHANNELS = 3, 6
 
@@ -32,10 +34,13 @@ def target_inputs(
     known: Int[np.ndarray, " res"] | None = None,
     hits: Sequence[Hit] = (),
     touching: Sequence[tuple[int, int]] = (),
+    alignment: AlignmentFeatures | None = None,
 ) -> dict[str, np.ndarray]:
     """Everything that a network reads about one target. `touching` residues are in contact."""
     letters = encode("".join(chains))
     inputs = network_inputs(letters, chain_index(chains), predicted, known)
+    if alignment is not None and alignment.informative:
+        inputs |= alignment_inputs(letters, alignment)
     if touching:
         inputs |= shortcut_inputs(inputs["path"], touching)
     return inputs | template_inputs(letters, hits) if hits else inputs
@@ -99,7 +104,7 @@ def network_inputs(
         "ends": np.r_[True, ~linked] + 2 * np.r_[~linked, True],
         "mask": np.ones(length, dtype=np.float32),
         "offset": (offset + PATH_BINS).astype(np.int64),
-    } | _pair_inputs(predicted, known, linked)
+    } | _pair_inputs(letters, predicted, known, linked)
 
 
 def given_pairs(inputs: dict[str, np.ndarray]) -> Int[np.ndarray, " res"]:
@@ -114,11 +119,15 @@ def with_pairs(
     """`inputs` with these partners as the known ones."""
     pairs = np.argwhere(np.triu(inputs["channels"].any(-1)))
     predicted = PairChannels(pairs, inputs["channels"][*pairs.T, :-1])
-    return inputs | _pair_inputs(predicted, known, linked=inputs["ends"][1:] % 2 == 0)
+    linked = inputs["ends"][1:] % 2 == 0
+    return inputs | _pair_inputs(inputs["letters"], predicted, known, linked)
 
 
 def _pair_inputs(
-    predicted: PairChannels, known: Int[np.ndarray, " res"] | None, linked: np.ndarray
+    letters: Int[np.ndarray, " res"],
+    predicted: PairChannels,
+    known: Int[np.ndarray, " res"] | None,
+    linked: np.ndarray,
 ) -> dict[str, np.ndarray]:
     length, predicted = len(linked) + 1, predicted.overridden(known)
     channels = np.zeros((length, length, PAIR_CHANNELS), dtype=np.float32)
@@ -127,7 +136,9 @@ def _pair_inputs(
     if known is not None:
         channels[..., -1] = known[:, None] == np.arange(length)
     steps = path_lengths(linked, predicted.partners(length))
-    return {"channels": channels, "path": _STEP_BIN[steps]}
+    paired = channels.sum(1)[:, [CHANNELS.index("turner"), CHANNELS.index("andronescu")]].mean(1)
+    stems = possible_stems(letters, paired)
+    return {"channels": channels, "path": _STEP_BIN[steps], "stems": stems}
 
 
 def path_lengths(

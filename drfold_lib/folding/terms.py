@@ -10,7 +10,7 @@ from jaxtyping import Float
 from numba import njit
 
 from drfold_lib.folding.restraints import KNOT_SHIFT, KNOT_STEP, Bounds, Positions, Tables
-from drfold_lib.structure.frames import IDEAL_BEADS
+from drfold_lib.structure.frames import BASE_CENTRE, IDEAL_BEADS
 from drfold_lib.structure.kernels import strict
 
 Triple = tuple[float, float, float]
@@ -18,8 +18,7 @@ Points = Float[np.ndarray, "point 3"]
 
 kernel = njit(cache=True, fastmath=True, error_model="numpy")
 
-#: The beads, and the mean centre of a base in their frame, in Å.
-CLASH_POINTS = np.vstack([IDEAL_BEADS, [1.5, -4.0, -0.35]])
+CLASH_POINTS = np.vstack([IDEAL_BEADS, BASE_CENTRE])
 #: How near those points come in non-adjacent residues of known structures, in Å.
 _CONTACT = np.array(
     [[5.2, 4.7, 4.8, 4.3], [4.7, 4.5, 4.4, 4.0], [4.8, 4.4, 4.0, 3.5], [4.3, 4.0, 3.5, 3.2]]

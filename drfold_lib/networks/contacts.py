@@ -1,5 +1,6 @@
-"""Running a contact network on one target."""
+"""Running a contact network on targets."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -7,27 +8,25 @@ import torch
 from jaxtyping import Float
 
 from drfold_lib.errors import InputError
-from drfold_lib.networks.inference import run_network
-from drfold_lib.networks.network import SIDE_MULTIPLE
+from drfold_lib.networks.running import Inputs, run_network
 from drfold_lib.networks.weights import loaded_network
 
-#: A longer RNA is averaged over two tilings of the pyramid, not all.
-_MAX_FULLY_AVERAGED = 400
+#: Tilings of the pyramid that a map is the mean of.
+_SHIFTS = (0, 3)
 
 
 @torch.inference_mode()
-def predict_contacts(weights: Path, inputs: dict[str, np.ndarray]) -> Float[np.ndarray, "res res"]:
-    """The probability that two residues' nearest heavy atoms are within 8 Å."""
-    network, length = loaded_network(weights), len(inputs["mask"])
+def predict_contacts(
+    weights: Path, targets: Sequence[Inputs]
+) -> list[Float[np.ndarray, "res res"]]:
+    """For each target, the probability that two residues' nearest heavy atoms are within 8 Å."""
+    network = loaded_network(weights)
     if network.contacts is None:
         raise InputError(f"{weights}: is no contact network; train one with --kind contacts")
-    device = next(network.parameters()).device
-    shifts = range(SIDE_MULTIPLE if length <= _MAX_FULLY_AVERAGED else 2)
-    shifts = shifts if network.preset.levels else range(1)
-    total = torch.zeros(length, length, device=device)
+    shifts = _SHIFTS if network.preset.levels else _SHIFTS[:1]
+    totals = [torch.zeros(len(inputs["mask"]), len(inputs["mask"])) for inputs in targets]
     for shift in shifts:
-        real = slice(shift, shift + length)
-        total += network.contacts(run_network(network, inputs, shift, with_frames=False).pair)[
-            0, real, real
-        ].sigmoid()
-    return ((total + total.T) / (2 * len(shifts))).fill_diagonal_(1).cpu().numpy()
+        for total, output in zip(totals, run_network(network, targets, shift, False), strict=True):
+            real = slice(shift, shift + len(total))
+            total += network.contacts(output.pair)[0, real, real].sigmoid().cpu()
+    return [((total + total.T) / (2 * len(shifts))).fill_diagonal_(1).numpy() for total in totals]

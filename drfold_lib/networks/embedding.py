@@ -5,7 +5,7 @@ from jaxtyping import Float, Int
 from torch import Tensor, nn
 from torch.nn import functional
 
-from drfold_lib.features.contact_inputs import EVIDENCE_CHANNELS, PROFILE_CHANNELS
+from drfold_lib.features.evidence import COUPLING_CHANNELS, PROFILE_CHANNELS, STEM_CHANNELS
 from drfold_lib.features.inputs import OFFSET_BINS, PAIR_CHANNELS, PATH_BINS
 from drfold_lib.networks.layers import normalise, zero_linear
 from drfold_lib.structure.nucleotides import LETTERS
@@ -69,17 +69,19 @@ class ShortcutEmbedding(nn.Module):
 
 
 class EvidenceEmbedding(nn.Module):
-    """What a contact network adds to the pairs: possible stems, couplings and the profile."""
+    """Possible stems, and an alignment's couplings and profile."""
 
     def __init__(self, pair_channels: int) -> None:
         super().__init__()
-        self.pairs = nn.Linear(EVIDENCE_CHANNELS, pair_channels, bias=False)
-        self.sides = nn.Linear(PROFILE_CHANNELS, 2 * pair_channels, bias=False)
-        nn.init.normal_(self.sides.weight, std=0.05)
+        self.pairs = zero_linear(STEM_CHANNELS + COUPLING_CHANNELS, pair_channels)
+        self.sides = zero_linear(PROFILE_CHANNELS, 2 * pair_channels)
 
     def forward(self, inputs: dict[str, Tensor]) -> Float[Tensor, "batch res res pair_channel"]:
+        if "couplings" not in inputs:
+            return functional.linear(inputs["stems"], self.pairs.weight[:, :STEM_CHANNELS])
         rows, columns = self.sides(inputs["profile"]).chunk(2, dim=-1)
-        return self.pairs(inputs["evidence"]) + rows[:, :, None] + columns[:, None]
+        pairs = self.pairs(torch.cat([inputs["stems"], inputs["couplings"]], dim=-1))
+        return pairs + rows[:, :, None] + columns[:, None]
 
 
 class Recycling(nn.Module):

@@ -36,7 +36,7 @@ class BinnedHead(nn.Module):
         both = (
             pair.flatten(0, 2).index_select(0, rows.flatten()).view(len(chosen), 2 * pair.shape[-1])
         )
-        hidden = functional.relu(self.hidden(both))
+        hidden = functional.relu(self.hidden(both.to(self.hidden.weight.dtype)))
         return {name: layer(hidden).float() for name, layer in self.logits.items()}
 
 
@@ -51,7 +51,7 @@ class ContactHead(nn.Module):
     def forward(
         self, pair: Float[Tensor, "batch res res channel"]
     ) -> Float[Tensor, "batch res res"]:
-        logits = self.out(functional.relu(self.hidden(pair)))[..., 0].float()
+        logits = self.out(self.hidden(pair.to(self.hidden.weight.dtype)).relu_())[..., 0].float()
         return logits + logits.mT + _CONTACT_PRIOR
 
 
@@ -79,7 +79,7 @@ class LayoutHead(nn.Module):
     def forward(
         self, pair: Float[Tensor, "batch res res channel"], mask: Float[Tensor, "batch res"]
     ) -> Layout:
-        hidden = functional.relu(self.hidden(pair)).flatten(0, 2)
+        hidden = self.hidden(pair).relu_().flatten(0, 2)
         raw = (self.out.weight @ hidden.T).view(6, *pair.shape[:3]).float()
         *direction, error, distance, pairing = raw.unbind()
         distance = _TYPICAL_DISTANCE * distance.clamp(max=3).exp()

@@ -1,6 +1,6 @@
-"""Running a trained network on one target."""
+"""Running a trained network on targets."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -10,38 +10,34 @@ from torch import Tensor
 
 from drfold_lib.errors import InputError
 from drfold_lib.features.inputs import given_pairs, with_pairs
-from drfold_lib.networks.network import Network, Output, stack_padded
+from drfold_lib.networks.network import Network, Output
 from drfold_lib.networks.predictions import FramePrediction, GeometryPrediction, likely_pairs
+from drfold_lib.networks.running import Inputs, run_network
 from drfold_lib.networks.weights import loaded_network
 
 #: Pairs kept for each residue: the nearest, and a fixed random draw to hold the whole together.
 _NEAR_PAIRS, _RANDOM_PAIRS = 32, 32
 
 
-def run_network(
-    network: Network, inputs: dict[str, np.ndarray], shift: int, with_frames: bool
-) -> Output:
-    device = next(network.parameters()).device
-    batch = {name: array.to(device) for name, array in stack_padded([inputs], [shift]).items()}
-    return network(batch, with_frames=with_frames)
-
-
 @torch.inference_mode()
-def predict_frames(weights: Path, inputs: dict[str, np.ndarray]) -> FramePrediction:
-    """The end-to-end model of the network in `weights`."""
-    network, length = loaded_network(weights), len(inputs["mask"])
+def predict_frames(weights: Path, targets: Sequence[Inputs]) -> list[FramePrediction]:
+    """Each target's end-to-end model from the network in `weights`."""
+    network = loaded_network(weights)
     if not network.preset.end_to_end:
         raise InputError(f"{weights}: has no structure module; list it as a geometry network only")
-    output = run_network(network, inputs, 0, with_frames=True)
-    return FramePrediction(
-        output.trajectory[-1].beads[0, :length].cpu().numpy(),
-        output.layout.error[0, :length, :length].half().cpu().numpy(),
-    )
+    lengths = [len(inputs["mask"]) for inputs in targets]
+    return [
+        FramePrediction(
+            output.trajectory[-1].beads[0, :length].cpu().numpy(),
+            output.layout.error[0, :length, :length].half().cpu().numpy(),
+        )
+        for output, length in zip(run_network(network, targets, 0, True), lengths, strict=True)
+    ]
 
 
 @torch.inference_mode()
-def predict_geometry(weights: Path, inputs: dict[str, np.ndarray]) -> GeometryPrediction:
-    """The distances, dihedrals and base pairs that the network in `weights` expects.
+def predict_geometry(weights: Path, targets: Sequence[Inputs]) -> list[GeometryPrediction]:
+    """Each target's distances, dihedrals and base pairs, as the network in `weights` expects them.
 
     This is the mean of two passes. The second is told the pairs that the first found likely, which
     may hold pseudoknots, and tiles the pyramid another way.
@@ -49,26 +45,35 @@ def predict_geometry(weights: Path, inputs: dict[str, np.ndarray]) -> GeometryPr
     network = loaded_network(weights)
     if not network.preset.geometry:
         raise InputError(f"{weights}: has no geometry head; list it as an e2e network only")
-    first = _geometry(network, inputs, shift=1)
-    partners, _ = likely_pairs(first, inputs["letters"], given_pairs(inputs))
-    second = _geometry(network, with_pairs(inputs, partners), shift=2, pairs=first.pairs)
+    firsts = _geometries(network, targets, shift=1)
+    told = [
+        with_pairs(inputs, likely_pairs(first, inputs["letters"], given_pairs(inputs))[0])
+        for inputs, first in zip(targets, firsts, strict=True)
+    ]
+    return list(map(_mean, firsts, _geometries(network, told, shift=2, earlier=firsts)))
+
+
+def _geometries(
+    network: Network,
+    targets: Sequence[Inputs],
+    shift: int,
+    earlier: Sequence[GeometryPrediction] = (),
+) -> list[GeometryPrediction]:
+    """For the pairs of an `earlier` pass, if there was one."""
+    found = []
+    for index, output in enumerate(run_network(network, targets, shift, with_frames=False)):
+        real = slice(shift, shift + len(targets[index]["mask"]))
+        distance = output.layout.distance[0, real, real]
+        pairs = earlier[index].pairs if earlier else _choose_pairs(distance.cpu().numpy())
+        maps = {name: p.cpu().numpy() for name, p in _probabilities(network, output, pairs + shift)}
+        found.append(GeometryPrediction(pairs=pairs, **maps))
+    return found
+
+
+def _mean(first: GeometryPrediction, second: GeometryPrediction) -> GeometryPrediction:
     maps = {name: (value + vars(second)[name]) / 2 for name, value in vars(first).items()}
     maps = {name: value.astype(np.float16) for name, value in maps.items() if name != "pairs"}
     return GeometryPrediction(pairs=first.pairs.astype(np.int32), **maps)
-
-
-def _geometry(
-    network: Network,
-    inputs: dict[str, np.ndarray],
-    shift: int,
-    pairs: Int[np.ndarray, "pair 2"] | None = None,
-) -> GeometryPrediction:
-    output = run_network(network, inputs, shift, with_frames=False)
-    if pairs is None:
-        real = slice(shift, shift + len(inputs["mask"]))
-        pairs = _choose_pairs(output.layout.distance[0, real, real].cpu().numpy())
-    maps = {name: p.cpu().numpy() for name, p in _probabilities(network, output, pairs + shift)}
-    return GeometryPrediction(pairs=pairs, **maps)
 
 
 def _choose_pairs(distance: Float[np.ndarray, "res res"]) -> Int[np.ndarray, "pair 2"]:

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import Any
 
-import torch
 from jaxtyping import Float
 from torch import Tensor, nn
 from torch.nn import functional
@@ -36,7 +35,7 @@ class Transition(nn.Module):
         self.out = zero_linear(2 * channels, channels)
 
     def forward(self, x: Float[Tensor, "*any channel"]) -> Float[Tensor, "*any channel"]:
-        return self.out(functional.relu(self.expand(normalise(x))))
+        return self.out(self.expand(normalise(x)).relu_())
 
 
 class TriangleProduct(nn.Module):
@@ -58,7 +57,7 @@ class TriangleProduct(nn.Module):
         """`pair` is normalised, and zero at padding."""
         side, channels = pair.shape[2:]
         columns = pair.reshape(-1, channels).T
-        edges = (self.value.weight @ columns) * torch.sigmoid(self.gate.weight @ columns)
+        edges = (self.value.weight @ columns) * (self.gate.weight @ columns).sigmoid_()
         left, right = edges.view(2, -1, side, side).unbind()
         product = left @ right.mT if self.outgoing else left.mT @ right
         return self.out(normalise(product.view(self.out.in_features, -1).T)).view(pair.shape)

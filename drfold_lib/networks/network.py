@@ -26,7 +26,7 @@ from drfold_lib.structure.geometry import BIN_COUNTS
 E2E_EDGES = np.linspace(2, 40, 37)
 #: Inputs are padded to a multiple of this, so that a pyramid of up to three levels halves evenly.
 SIDE_MULTIPLE = 4
-_TWO_AXES = (*PAIRWISE, "evidence", "contact", "judged")
+_TWO_AXES = (*PAIRWISE, "contact", "judged")
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +37,13 @@ class Output:
     layout: Layout
     #: Frames after each iteration of the structure module; empty if it did not run.
     trajectory: list[Rigid]
+
+    def row(self, index: int) -> "Output":
+        """One sample, as a batch of one."""
+        row = slice(index, index + 1)
+        layout = Layout(*(values[row] for values in vars(self.layout).values()))
+        trajectory = [Rigid(each.rotation[row], each.translation[row]) for each in self.trajectory]
+        return Output(self.single[row], self.pair[row], layout, trajectory)
 
 
 class Network(nn.Module):
@@ -59,7 +66,7 @@ class Network(nn.Module):
         )
         self.structure = StructureModule(preset) if preset.end_to_end else None
         self.resnet = ResNet(pair, preset.residual_blocks) if preset.residual_blocks else None
-        self.evidence = EvidenceEmbedding(embedded) if preset.contacts else None
+        self.evidence = EvidenceEmbedding(embedded) if preset.evidence or preset.contacts else None
         self.contacts = ContactHead(pair) if preset.contacts else None
 
     def forward(
@@ -115,10 +122,13 @@ class Network(nn.Module):
         return Output(single, pair, layout, trajectory)
 
 
-def stack_padded(samples: list[dict[str, np.ndarray]], shifts: list[int]) -> dict[str, Tensor]:
+def stack_padded(
+    samples: list[dict[str, np.ndarray]], shifts: list[int], least_side: int = 0
+) -> dict[str, Tensor]:
     """Batch samples, each starting `shift` places in. Each shift tiles the pyramid another way."""
     lengths = [len(sample["mask"]) for sample in samples]
-    side = -(-max(map(sum, zip(lengths, shifts, strict=True))) // SIDE_MULTIPLE) * SIDE_MULTIPLE
+    side = max(least_side, *map(sum, zip(lengths, shifts, strict=True)))
+    side += -side % SIDE_MULTIPLE
     batch = {}
     for name, first in samples[0].items():
         axes = 2 if name in _TWO_AXES else 1

@@ -31,6 +31,8 @@ class Preset:
     templates: bool = False
     #: Read the contacts that the user knows of.
     shortcuts: bool = False
+    #: Read possible stems and alignments, as a contact network always does.
+    evidence: bool = False
     end_to_end: bool = True
     geometry: bool = True
     contacts: bool = False
@@ -56,6 +58,7 @@ PRESETS = {
         start_from_pairs=True,
         templates=True,
         shortcuts=True,
+        evidence=True,
     ),
     # SPOT-RNA-2D's ResNet, from the middle of its grid of 1-20 blocks and 32-96 filters.
     "resnet": Preset(transformer_blocks=0, residual_blocks=10, recycles=0),

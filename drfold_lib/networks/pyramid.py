@@ -7,7 +7,6 @@ quarter of the side, where a triangle product costs an eighth or a sixty-fourth.
 import torch
 from jaxtyping import Float
 from torch import Tensor, nn
-from torch.nn import functional
 
 from drfold_lib.networks.layers import (
     Transition,
@@ -33,8 +32,8 @@ class PairBlock(nn.Module):
         self, pair: Float[Tensor, "batch res res channel"], mask: Float[Tensor, "batch res res 1"]
     ) -> Float[Tensor, "batch res res channel"]:
         normalised = normalise(pair) * mask
-        local = self.convolution(normalised.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
-        pair = pair + self.mix(functional.relu(local)) + self.triangle(normalised)
+        local = self.convolution(normalised.permute(0, 3, 1, 2)).relu_().permute(0, 2, 3, 1)
+        pair = pair + self.mix(local) + self.triangle(normalised)
         return pair + self.transition(pair)
 
 

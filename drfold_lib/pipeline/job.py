@@ -19,7 +19,7 @@ from drfold_lib.pipeline.journal import (
     journal_path,
     read_events,
 )
-from drfold_lib.pipeline.keys import needs, source_version
+from drfold_lib.pipeline.keys import source_version
 from drfold_lib.pipeline.plan import Molecule, Plan, Task, read_shard
 from drfold_lib.pipeline.publishing import Publication
 from drfold_lib.pipeline.stages import NETWORK_STAGES, PUBLISHING_STAGES, STAGES
@@ -79,9 +79,12 @@ def _compute(run: Path, stage: str, name: str, index: int) -> None:
         # Snakemake lowers a job's threads to the cores that it has, and they change results.
         threads = str(plan.settings["threads"])
         os.environ.update(OMP_NUM_THREADS=threads, MKL_NUM_THREADS=threads)
+        # Without huge pages, PyTorch spends half of a long RNA's time on page faults.
+        os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
     print(task.folder or task.key, f"{molecule.length} nt", sep="\t", flush=True)
     start = time.process_time()
-    run_step(Step(plan, molecule, task))
+    following = (Step(plan, *work[later]) for later in range(index + 1, len(work)))
+    run_step(Step(plan, molecule, task, following))
     megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
     print(f"\t{time.process_time() - start:.3f} CPU s\t{megabytes} MB so far")
 
@@ -111,9 +114,10 @@ class _Job:
             return latest.state
         subject = task.folder or molecule.name
         state: State
-        if self._stored(task):
+        step = Step(self.plan, molecule, task)
+        if self._done(step):
             state, message = "done", ""
-        elif not self._ready(molecule, task):
+        elif not self._ready(step):
             state, message = "skipped", ""
         elif self.starts[index] >= _MAX_STARTS:
             state, message = "failed", "its job was ended twice while at this target; run again"
@@ -147,18 +151,14 @@ class _Job:
             return nullcontext()
         return first_in_line(self.cache, self.stage, source_version(self.stage))
 
-    def _stored(self, task: Task) -> bool:
-        if task.folder and self.stage in PUBLISHING_STAGES:
-            return False
-        return self.stage not in self.plan.forced and self.results.store.has(self.stage, task.key)
+    def _done(self, step: Step) -> bool:
+        return not (step.task.folder and self.stage in PUBLISHING_STAGES) and step.is_stored()
 
-    def _ready(self, molecule: Molecule, task: Task) -> bool:
+    def _ready(self, step: Step) -> bool:
         if self.stage == "evaluate":
-            models = Publication.of_target(self.results, task.folder)
-            return models.facts(molecule.keys["rank"][0]) is not None
-        stages = needs(self.stage, molecule.keys, self.plan.settings["work_folder"])
-        needed = ((need, key) for need in stages for key in molecule.keys[need])
-        return all(self.results.store.has(need, key) for need, key in needed)
+            models = Publication.of_target(self.results, step.task.folder)
+            return models.facts(step.molecule.keys["rank"][0]) is not None
+        return step.is_ready()
 
 
 def log_to(path: Path) -> None:

@@ -38,8 +38,8 @@ def _polynomial(coefficients: tuple[float, ...], length: int) -> float:
 
 
 _NETWORK = Stage(
-    needs=("secondary", "templates"),
-    code=("features", "networks"),
+    needs=("alignment", "secondary", "templates"),
+    code=("features", "features/alignments", "networks"),
     libraries=("torch",),
     seconds=(0.02, 0, 0.25, 0.005),
     megabytes=(1000, 0, 28),

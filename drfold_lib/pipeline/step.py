@@ -1,5 +1,6 @@
 """One task of a stage, with its ways into the store and the user's files."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -14,7 +15,7 @@ from drfold_lib.features.templates.hits import Hit, unpack_hits
 from drfold_lib.folding.knowledge import Knowledge, touching
 from drfold_lib.pipeline import outside
 from drfold_lib.pipeline.folder import ResultFolder
-from drfold_lib.pipeline.keys import digest, file_digest
+from drfold_lib.pipeline.keys import digest, file_digest, needs
 from drfold_lib.pipeline.plan import Molecule, Plan, Task
 from drfold_lib.pipeline.store import Arrays, unpack
 from drfold_lib.structure.model import Structure
@@ -32,6 +33,8 @@ class Step:
     plan: Plan
     molecule: Molecule
     task: Task
+    #: The job's later tasks, which a GPU may take on with this one.
+    following: Iterable["Step"] = ()
 
     @property
     def results(self) -> ResultFolder:
@@ -45,6 +48,20 @@ class Step:
     def seed(self) -> int:
         """From the sequence and the `seed` setting, never from the id or the shard."""
         return int(digest(str(self.plan.settings["seed"]), *self.molecule.chains)[:7], 16)
+
+    def is_stored(self) -> bool:
+        """Whether the store has its result, and that may be used."""
+        stage = self.task.stage
+        return stage not in self.plan.forced and self.results.store.has(stage, self.task.key)
+
+    def is_ready(self) -> bool:
+        """Whether the store has all that it reads."""
+        keys = self.molecule.keys
+        stages = needs(self.task.stage, keys, self.plan.settings["work_folder"])
+        return all(self.results.store.has(need, key) for need in stages for key in keys[need])
+
+    def is_due(self) -> bool:
+        return self.is_ready() and not self.is_stored()
 
     def arrays(self, stage: str) -> list[Arrays]:
         return [self.results.store.read(stage, key) for key in self.molecule.keys[stage]]
@@ -70,7 +87,14 @@ class Step:
         elif self.plan.settings["withhold"] == "sequence":
             chains = tuple("N" * len(chain) for chain in chains)
         near = touching(outside.separations(self.molecule.restraints))
-        return target_inputs(chains, predicted, known, self.hits(), near)
+        return target_inputs(chains, predicted, known, self.hits(), near, self.alignment())
+
+    def contact_inputs(self) -> dict[str, np.ndarray]:
+        from drfold_lib.features.inputs import target_inputs
+
+        (predicted,) = self.records("secondary", PairChannels)
+        chains = self.molecule.chains
+        return target_inputs(chains, predicted, self.known, alignment=self.alignment())
 
     def alignment(self) -> "AlignmentFeatures | None":
         """None in single-sequence mode."""

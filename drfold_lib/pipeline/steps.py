@@ -7,7 +7,7 @@ import datetime
 from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -88,27 +88,40 @@ def templates(step: Step) -> Arrays:
 def e2e(step: Step) -> Arrays:
     from drfold_lib.networks.inference import predict_frames
 
-    return pack([predict_frames(step.weights(), step.network_inputs())])
+    return _of_member(step, predict_frames)
 
 
 def geometry(step: Step) -> Arrays:
     from drfold_lib.networks.inference import predict_geometry
 
-    return pack([predict_geometry(step.weights(), step.network_inputs())])
+    return _of_member(step, predict_geometry)
+
+
+def _of_member(step: Step, predict: Callable[..., list[Any]]) -> Arrays:
+    from drfold_lib.pipeline.batching import in_company
+
+    def together(steps: list[Step]) -> list[Any]:
+        return predict(step.weights(), [each.network_inputs() for each in steps])
+
+    return pack([in_company(step, together)])
+
+
+def _contact_maps(steps: list[Step]) -> list[np.ndarray]:
+    from drfold_lib.networks.contacts import predict_contacts
+
+    inputs = [step.contact_inputs() for step in steps]
+    files = map(steps[0].file, steps[0].plan.settings["contacts_weights"])
+    members = [predict_contacts(weights, inputs) for weights in files]
+    return [np.mean(maps, axis=0) for maps in zip(*members, strict=True)]
 
 
 def contacts(step: Step) -> None:
     """Store the ensemble's mean map, and publish it if the task is for a target."""
     store, task, chains = step.results.store, step.task, step.molecule.chains
-    if "contacts" in step.plan.forced or not store.has("contacts", task.key):
-        from drfold_lib.features.contact_inputs import contact_inputs
-        from drfold_lib.networks.contacts import predict_contacts
+    if not step.is_stored():
+        from drfold_lib.pipeline.batching import in_company
 
-        (predicted,) = step.records("secondary", PairChannels)
-        inputs = contact_inputs(chains, predicted, step.known, step.alignment())
-        paths = step.plan.settings["contacts_weights"]
-        maps = [predict_contacts(step.file(path), inputs) for path in paths]
-        store.write("contacts", task.key, {"map": np.mean(maps, axis=0)})
+        store.write("contacts", task.key, {"map": in_company(step, _contact_maps)})
     if task.folder:
         (arrays,) = step.arrays("contacts")
         pictured = step.plan.product == "contacts"

@@ -11,6 +11,8 @@ P, C4, N = range(3)
 IDEAL_BEADS: Float[np.ndarray, "3 3"] = np.array(
     [[-2.705, 1.118, 0.0], [1.175, 1.118, 0.0], [1.530, -2.236, 0.0]]
 )
+#: The mean centre of a base in that frame, in Å.
+BASE_CENTRE: Float[np.ndarray, "3"] = np.array([1.5, -4.0, -0.35])
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ import torch
 from jaxtyping import Float, Int
 from torch import Tensor
 
-from drfold_lib.features.contact_inputs import evidence_inputs
+from drfold_lib.features.evidence import alignment_inputs
 from drfold_lib.features.inputs import network_inputs, shortcut_inputs, template_inputs
 from drfold_lib.features.pair_channels import CHANNELS, PairChannels
 from drfold_lib.features.templates.hits import Hit
@@ -16,9 +16,10 @@ from drfold_lib.networks.network import SIDE_MULTIPLE, stack_padded
 from drfold_lib.structure.frames import C4
 from drfold_lib.structure.nucleotides import UNKNOWN
 from drfold_lib.training.dataset import Alignment, Dataset, Example
+from drfold_lib.training.evolution import simulated_alignment
 from drfold_lib.training.labels import contact_labels, pair_labels, residue_labels, some_contacts
 from drfold_lib.training.options import Options
-from drfold_lib.training.variants import partners_within
+from drfold_lib.training.variants import partners_within, some_stems
 
 Batch = dict[str, Tensor]
 
@@ -27,14 +28,16 @@ _NO_PAIRS = PairChannels(np.zeros((0, 2), dtype=np.int64), np.zeros((0, len(CHAN
 _BUCKET_RATIO = 1.2
 _MAX_BATCH = 64
 _PAIR_MULTIPLE = 256
-#: Share of the samples that are told their true pairs, as a user may.
-_KNOWN_RATE = 0.15
+#: Share of the samples that are told their true pairs, as a user may; and that are told only some.
+_KNOWN_RATE, _PARTLY_KNOWN_RATE = 0.12, 0.06
 #: Share of the batches that are spatial crops, their length, and the least unit they are cut from.
 _MOTIF_RATE, _MOTIF_LENGTH, _MOTIF_SOURCE = 0.1, 80, 130
 #: Share of the batches that see templates, and of the templates that are hidden even then.
 _TEMPLATE_RATE, _TEMPLATE_DROPOUT = 0.4, 0.25
 #: Share of the batches that are told a few true contacts, as a user may.
-_HINT_RATE = 0.15
+_HINT_RATE = 0.35
+#: Share of the batches with a simulated alignment for each sample that has no real one.
+_SIMULATED_RATE, _CONTACTS_SIMULATED_RATE = 0.3, 0.6
 _VALIDATION_SAMPLES = 96
 
 
@@ -42,7 +45,8 @@ _VALIDATION_SAMPLES = 96
 class _Sample:
     example: Example
     kept: Int[np.ndarray, " res"]
-    known: bool
+    #: The share of its stems that it is told.
+    known: float
     alignments: tuple[Alignment, ...] = ()
 
 
@@ -84,14 +88,19 @@ class Batches:
             weights = weights * self.aligned[members]
         samples = []
         for index in members[_draw(weights, self.sizes[bucket], rng)]:
-            example, known = self.data.examples[index], rng.random() < _KNOWN_RATE
+            example, known = self.data.examples[index], float(rng.random() < _KNOWN_RATE)
             if known and rng.random() < 0.5:
                 example = replace(example, predicted=_NO_PAIRS)
+            elif rng.random() < _PARTLY_KNOWN_RATE:
+                known = rng.random()
             shown = tuple(
                 a for a in example.alignments if templated and rng.random() > _TEMPLATE_DROPOUT
             )
             samples.append(_Sample(example, self._crop(example, rng), known, shown))
-        return self._batch(samples, rng, hinted=rng.random() < _HINT_RATE)
+        for_contacts = self.options.kind == "contacts"
+        hinted = not for_contacts and rng.random() < _HINT_RATE
+        simulated = rng.random() < (_CONTACTS_SIMULATED_RATE if for_contacts else _SIMULATED_RATE)
+        return self._batch(samples, rng, hinted, simulated)
 
     def validation(self) -> Iterator[Batch]:
         """A fixed draw of whole examples, by cluster weight."""
@@ -99,7 +108,7 @@ class Batches:
         order = np.argsort(rng.exponential(size=len(self.weights)) / self.weights)
         for index in order[:_VALIDATION_SAMPLES]:
             example = self.data.examples[index]
-            yield self._batch([_Sample(example, self._crop(example, rng), False)], rng)
+            yield self._batch([_Sample(example, self._crop(example, rng), 0)], rng)
 
     def _beads(self, example: Example) -> Float[np.ndarray, "res 3 3"]:
         beads = self.data.units[example.unit].beads[example.source]
@@ -125,10 +134,14 @@ class Batches:
         whole = Example(
             index, np.arange(len(unit.letters)), unit.letters, unit.chain, _NO_PAIRS, 1.0
         )
-        return _Sample(whole, spatial_crop(unit.beads, length, rng), True)
+        return _Sample(whole, spatial_crop(unit.beads, length, rng), 1)
 
     def _batch(
-        self, samples: list[_Sample], rng: np.random.Generator, hinted: bool = False
+        self,
+        samples: list[_Sample],
+        rng: np.random.Generator,
+        hinted: bool = False,
+        simulated: bool = False,
     ) -> Batch:
         shifts = rng.integers(SIDE_MULTIPLE, size=len(samples)).tolist()
         arrays, chosen, bins = [], [], []
@@ -136,22 +149,22 @@ class Batches:
             example, kept = sample.example, sample.kept
             beads = self._beads(example)[kept]
             partners = partners_within(self.data.units[example.unit], example.source[kept])
-            inputs = network_inputs(
-                example.letters[kept],
-                example.chain[kept].astype(np.int64),
-                example.predicted.select(kept),
-                partners if sample.known else None,
-                kept,
-            )
+            letters, predicted = example.letters[kept], example.predicted.select(kept)
+            known = np.where(some_stems(partners, sample.known, rng), partners, -1)
+            chain = example.chain[kept].astype(np.int64)
+            inputs = network_inputs(letters, chain, predicted, known, kept)
+            if simulated or any(other.example.evolution for other in samples):
+                evolution = example.evolution and example.evolution.select(kept)
+                if simulated and evolution is None:
+                    searched = predicted.partners(len(kept))
+                    evolution = simulated_alignment(letters, beads, partners, searched, rng)
+                inputs |= alignment_inputs(letters, evolution)
             if hinted:
                 inputs |= shortcut_inputs(inputs["path"], some_contacts(beads, inputs["path"], rng))
             if any(other.alignments for other in samples):
                 hits = [self._hit(alignment, kept) for alignment in sample.alignments]
                 inputs |= template_inputs(inputs["letters"], hits)
             if self.options.kind == "contacts":
-                inputs |= evidence_inputs(
-                    inputs, example.evolution and example.evolution.select(kept)
-                )
                 contacts = contact_labels(self.data.units[example.unit], example.source[kept])
                 inputs |= {"contact": contacts == 1, "judged": contacts >= 0}
             arrays.append(inputs | residue_labels(beads, partners))

@@ -1,94 +1,140 @@
-"""Simulated alignments, since few structures have a real one.
+"""The profile and couplings that an alignment might give, since few structures have a real one.
 
-Rows evolve along a tree under the structure's pairs and contacts. The result has the faults of a
-real search too: shared ancestry, gaps, couplings without a contact, and rows that follow the
-predicted structure because a covariance model of it found them.
+Their sizes follow those of real alignments of 10 to 1,000 rows, by kind of pair. They have the
+faults of a real search too: a covariance model of the predicted structure finds rows that follow
+its wrong stems, and misaligns the true stems that it lacks.
 """
 
 import numpy as np
-from jaxtyping import Float, Int, UInt8
+from jaxtyping import Float, Int
 
 from drfold_lib.features.alignments.alignment import GAP
-from drfold_lib.training.variants import PAIR_SHARES, PAIRS
+from drfold_lib.features.alignments.features import AlignmentFeatures
+from drfold_lib.structure.frames import BASE_CENTRE, IDEAL_BEADS, Frames
+from drfold_lib.training.variants import some_stems
 
-_MAX_GENERATIONS = 8
-#: Share of the alignments that follow the predicted structure.
-_MISLED_RATE = 0.2
-#: Share of the changes to a pair that touch one side only.
-_MISMATCH_RATE = 0.12
-#: Couplings other than base pairs, for each residue: along contacts, and between any two.
-_TRUE_COUPLINGS, _FALSE_COUPLINGS = 0.8, 0.12
-_LOOP_SHARES = (0.36, 0.18, 0.2, 0.26)
+Partners = Int[np.ndarray, " res"]
+Map = Float[np.ndarray, "res res"]
+
+#: The coupling of a freely varying base pair in units of the noise, from few rows to very many.
+_SIGNALS = (4.0, 70.0)
+#: The noise on PLMC's scale, for each unit of that signal.
+_NOISE = 0.0016
+#: The mean and the spread of a coupling's logarithm, against that of a base pair.
+_KINDS = {
+    "none": (-7.5, 1.5),
+    "near": (-4.0, 1.3),
+    "beside_pair": (-3.1, 0.9),
+    "stacked": (-2.6, 1.1),
+    "edge_on": (-2.2, 1.5),
+    "third_next": (-2.8, 0.8),
+    "second_next": (-2.4, 0.7),
+    "next": (-1.7, 0.7),
+    "pair": (0.0, 0.3),
+}
+#: The distances in Å between the centres of bases that stack, meet edge on, or are merely near.
+_STACKED, _EDGE_ON, _NEAR = 5.2, 7.5, 10.0
+#: Share of the alignments that a search with the predicted structure has bent towards it.
+_MISLED_RATE = 0.5
+_LOOP_SHARES, _STEM_SHARES = (0.36, 0.18, 0.2, 0.26), (0.16, 0.3, 0.33, 0.21)
+_ROWS = 1000
 
 
-def evolve(
+def simulated_alignment(
     letters: Int[np.ndarray, " res"],
-    partners: Int[np.ndarray, " res"],
-    predicted: Int[np.ndarray, " res"],
-    closeness: Float[np.ndarray, "res res"],
+    beads: Float[np.ndarray, "res 3 3"],
+    partners: Partners,
+    predicted: Partners,
     rng: np.random.Generator,
-) -> UInt8[np.ndarray, "row res"]:
-    """Descendants of `letters`, which are the first row. `closeness` is zero without a contact."""
-    length, generations = len(letters), rng.integers(3, _MAX_GENERATIONS + 1)
-    if rng.random() < _MISLED_RATE * (_MAX_GENERATIONS - generations) / 2.5:
-        partners, closeness = predicted, np.zeros_like(closeness)
-    rates = _site_rates(partners, closeness, rng) * rng.uniform(0.05, 0.3)
-    opening = np.flatnonzero(partners > np.arange(length))
-    leader, follower = _coupled_sites(closeness, rng)
-    strength = rng.exponential(0.35, len(leader))
-    preferred = rng.integers(GAP, size=(len(leader), GAP))
-    rows = np.where(letters == GAP, 0, letters).astype(np.uint8)[None]
-    for _ in range(generations):
-        changed = rng.random(rows.shape) < rates
-        new = np.where(changed, rng.choice(GAP, rows.shape, p=_LOOP_SHARES), rows)
-        swapped = changed[:, opening] & (rng.random((len(rows), len(opening))) > _MISMATCH_RATE)
-        pairs = PAIRS[rng.choice(len(PAIRS), swapped.shape, p=PAIR_SHARES)]
-        closing = partners[opening]
-        new[:, opening] = np.where(swapped, pairs[..., 0], new[:, opening])
-        new[:, closing] = np.where(swapped, pairs[..., 1], rows[:, closing])
-        led = new[:, leader]
-        row, link = np.nonzero((led != rows[:, leader]) & (rng.random(led.shape) < strength))
-        site, letter = follower[link], preferred[link, led[row, link]]
-        new[row, site] = letter
-        paired = partners[site] >= 0
-        # In ACGU, a letter's complement is as far from the end as it is from the start.
-        new[row[paired], partners[site[paired]]] = GAP - 1 - letter[paired]
-        rows = np.concatenate([rows, new.astype(np.uint8)])
-    rows = _with_gaps(rows, partners, rng)
-    rows[0] = letters
-    return rows
+) -> AlignmentFeatures:
+    """For an RNA of this shape and these pairs, which a search would fold as `predicted`."""
+    apart = _base_distances(beads)
+    shown = _misled(partners, predicted, rng) if rng.random() < _MISLED_RATE else partners
+    varied, present = _variability(shown, apart, rng), _presence(shown, rng)
+    logarithm, spread = np.empty_like(apart), np.empty_like(apart)
+    for kind, chosen in _kinds(apart, partners, shown).items():
+        logarithm[chosen], spread[chosen] = _KINDS[kind]
+    strength = np.exp(np.minimum(logarithm + spread * rng.normal(size=apart.shape), 0.3))
+    signal = np.exp(rng.uniform(*np.log(_SIGNALS)))
+    told = (varied * present) ** 0.4
+    told = told[:, None] * told
+    chance = 0.8 * rng.normal(size=apart.shape) + 0.3 * rng.exponential(size=apart.shape) - 0.6
+    couplings = np.triu(signal * strength * told + chance * told / told.mean(), 1)
+    couplings *= _NOISE * signal * rng.lognormal(0, 0.35)
+    shares = _profile(letters, shown, varied, rng) * present[:, None]
+    counts = _ROWS * np.c_[shares, 1 - present]
+    return AlignmentFeatures.without_rows(counts, couplings + couplings.T)
 
 
-def _site_rates(
-    partners: Int[np.ndarray, " res"],
-    closeness: Float[np.ndarray, "res res"],
-    rng: np.random.Generator,
+def _base_distances(beads: Float[np.ndarray, "res 3 3"]) -> Map:
+    placed = np.isfinite(beads).all((1, 2))
+    frames = Frames.from_beads(np.where(placed[:, None, None], beads, IDEAL_BEADS))
+    centres = frames.apply(BASE_CENTRE[None])[:, 0]
+    apart = np.linalg.norm(centres[:, None] - centres, axis=-1)
+    return np.where(placed[:, None] & placed, apart, np.inf)
+
+
+def _misled(partners: Partners, predicted: Partners, rng: np.random.Generator) -> Partners:
+    """`partners` with some of the wrongly predicted stems, and without some of the missed ones."""
+    shown, bent = partners.copy(), rng.uniform(0.2, 1)
+    shown[some_stems(np.where(partners == predicted, -1, partners), bent / 2, rng)] = -1
+    wrong = some_stems(np.where(partners == predicted, -1, predicted), bent, rng)
+    shown[(shown >= 0) & wrong[shown]] = -1
+    shown[wrong] = predicted[wrong]
+    return shown
+
+
+def _kinds(apart: Map, partners: Partners, shown: Partners) -> dict[str, np.ndarray]:
+    """Which pairs of residues are of each of `_KINDS`; a later kind overrides an earlier."""
+    own = np.arange(len(partners))
+    steps, loops = np.abs(own[:, None] - own), (partners[:, None] < 0) & (partners < 0)
+    off_pair = np.where(shown[:, None] < 0, len(own), np.abs(shown[:, None] - own))
+    return {
+        "none": steps >= 0,
+        "near": apart < _NEAR,
+        "beside_pair": np.minimum(off_pair, off_pair.T) == 1,
+        "stacked": loops & (apart < _STACKED),
+        "edge_on": loops & (apart >= _STACKED) & (apart < _EDGE_ON),
+        "third_next": steps == 3,
+        "second_next": steps == 2,
+        "next": steps == 1,
+        "pair": off_pair == 0,
+    }
+
+
+def _variability(
+    partners: Partners, apart: Map, rng: np.random.Generator
 ) -> Float[np.ndarray, " res"]:
-    """Rates vary by site and by stretch, and a loop that packs against others is conserved."""
+    """From 0 to 1, by site and by stretch. A loop that packs against others is conserved."""
     length = len(partners)
     stretch = np.convolve(rng.normal(size=length + 5), np.ones(6) / 6**0.5, "valid")
-    distant = np.triu(closeness, 6) + np.tril(closeness, -6)
-    packed = np.where(partners < 0, np.minimum(distant.sum(1), 2), 0)
-    return rng.gamma(2, 0.5, length) * np.exp(0.7 * stretch - rng.uniform(0, 1) * packed)
+    packed = np.triu(apart < _EDGE_ON, 6)
+    packed = np.where(partners < 0, np.minimum((packed | packed.T).sum(1), 3) - 1, 0)
+    logit = rng.normal(-0.3, 0.8) + 1.2 * stretch + 1.4 * rng.normal(size=length)
+    logit -= rng.uniform(0, 0.9) * packed
+    return 1 / (1 + np.exp(-np.where(partners < 0, logit, (logit + logit[partners]) / 1.6)))
 
 
-def _coupled_sites(
-    closeness: Float[np.ndarray, "res res"], rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
-    length = len(closeness)
-    chances = closeness.ravel() + _FALSE_COUPLINGS / _TRUE_COUPLINGS * closeness.mean() + 1e-9
-    count = round((_TRUE_COUPLINGS + _FALSE_COUPLINGS) * length)
-    return np.divmod(rng.choice(length**2, count, p=chances / chances.sum()), length)
+def _presence(partners: Partners, rng: np.random.Generator) -> Float[np.ndarray, " res"]:
+    """The share of rows with no gap. Some lack an end or a stretch, and loops lack residues."""
+    length = len(partners)
+    present = 1 - (partners < 0) * rng.beta(0.15, 3, length)
+    for centre in (0, length, *rng.integers(length + 1, size=2)):
+        reach = rng.exponential(length / 10) + 1
+        present *= 1 - rng.beta(0.5, 2.5) * np.exp(-(((np.arange(length) - centre) / reach) ** 4))
+    return present.clip(0.02)
 
 
-def _with_gaps(
-    rows: UInt8[np.ndarray, "row res"], partners: Int[np.ndarray, " res"], rng: np.random.Generator
-) -> UInt8[np.ndarray, "row res"]:
-    """Some rows lack an end or a stretch, and some loop residues are often absent."""
-    count, length = rows.shape
-    place = np.arange(length)
-    absent = rng.random(rows.shape) < (partners < 0) * rng.beta(0.15, 3, length)
-    for centre in (0, length, *rng.integers(length, size=2)):
-        reach = rng.exponential(length / 12) * rng.uniform(0.7, 1.3, (count, 1))
-        absent |= (np.abs(place - centre) < reach) & (rng.random((count, 1)) < rng.beta(0.5, 3))
-    return np.where(absent, GAP, rows).astype(np.uint8)
+def _profile(
+    letters: Int[np.ndarray, " res"],
+    partners: Partners,
+    varied: Float[np.ndarray, " res"],
+    rng: np.random.Generator,
+) -> Float[np.ndarray, "res 4"]:
+    others = rng.dirichlet(6 * np.array(_LOOP_SHARES), len(letters))
+    opening = np.flatnonzero(partners > np.arange(len(letters)))
+    others[opening] = rng.dirichlet(6 * np.array(_STEM_SHARES), len(opening))
+    # In ACGU, a letter's complement is as far from the end as it is from the start.
+    others[partners[opening]] = 0.8 * others[opening, ::-1] + 0.2 * others[partners[opening]]
+    changed = np.where(letters == GAP, 1, varied**1.5)[:, None]
+    return changed * others + (1 - changed) * (letters[:, None] == np.arange(GAP))

@@ -16,7 +16,7 @@ from rich.progress import track
 from drfold_lib.errors import InputError
 from drfold_lib.structure.nucleotides import decode
 from drfold_lib.structure.reading import read_entry, structure_files
-from drfold_lib.training.aligned_examples import with_family, with_simulated
+from drfold_lib.training.aligned_examples import with_family
 from drfold_lib.training.alignments import with_templates
 from drfold_lib.training.clusters import cluster_sequences
 from drfold_lib.training.dataset import Dataset, Example, Unit, checksum
@@ -45,7 +45,7 @@ class PackOptions:
     #: A folder of Stockholm alignments.
     families: Path | None = None
     templates: bool = True
-    #: Add what contact networks learn from: heavy-atom contacts and alignments.
+    #: Add what contact networks learn from: heavy-atom contacts, and the families' alignments.
     contacts: bool = False
 
 
@@ -92,7 +92,7 @@ def pack(folder: Path, options: PackOptions, cores: int = 1) -> Dataset:
         clusters = cluster_sequences([decode(unit.letters) for unit in units])
         shares = np.bincount(clusters)[clusters] ** (_CLUSTER_POWER - 1.0)
         families = list(thread_families(options.families, units, _SEED)) if options.families else []
-        make = partial(_unit_examples, options=options)
+        make = partial(unit_examples, mutants=options.mutants, seed=_SEED)
         made = pool.map(make, range(len(units)), units, shares, chunksize=8)
         examples = _gather(made, "Predicting pairs", len(units))
         if families:
@@ -108,11 +108,6 @@ def pack(folder: Path, options: PackOptions, cores: int = 1) -> Dataset:
             align = partial(with_templates, units=units, clusters=clusters, seed=_SEED)
             examples = _gather(pool.map(align, tasks), "Finding templates", len(tasks))
     return Dataset(units, examples)
-
-
-def _unit_examples(index: int, unit: Unit, share: float, options: PackOptions) -> list[Example]:
-    examples = unit_examples(index, unit, share, options.mutants, _SEED)
-    return with_simulated(examples, unit, _SEED) if options.contacts else examples
 
 
 def _family_examples(family: list[Homologue], options: PackOptions) -> list[Example]:

@@ -18,6 +18,7 @@ from drfold_lib.errors import InputError
 from drfold_lib.files import atomic_path
 from drfold_lib.networks.network import Network
 from drfold_lib.networks.presets import PRESETS
+from drfold_lib.networks.running import has_fast_bfloat16
 from drfold_lib.networks.weights import load_weights, save_weights
 from drfold_lib.training.batches import Batch, Batches
 from drfold_lib.training.dataset import Dataset, checksum
@@ -139,11 +140,12 @@ def train(
     _claim(out, provenance, dataset.entries)
     checks = list(Batches(_load(validation, options), options).validation()) if validation else None
     span = min(_MAX_AVERAGED_STEPS, options.steps / 20)
+    wants_bf16 = has_fast_bfloat16() if options.precision == "auto" else "bf16" in options.precision
     trainer = lightning.Trainer(
         accelerator="cuda" if torch.cuda.is_available() else "cpu",
         devices=options.devices,
         strategy="ddp_find_unused_parameters_true" if options.devices > 1 else "auto",
-        precision="bf16-mixed" if _wants_bf16(options.precision) else "32-true",
+        precision="bf16-mixed" if wants_bf16 else "32-true",
         # With max_steps, Lightning would resume with an epoch of one step.
         max_epochs=-(-options.steps // options.check_every),
         reload_dataloaders_every_n_epochs=1,
@@ -180,14 +182,6 @@ def _load(path: Path, options: Options) -> Dataset:
             f"{path}: has no contacts; pack structures that have their bases, with --kind contacts"
         )
     return dataset
-
-
-def _wants_bf16(precision: str) -> bool:
-    if precision != "auto":
-        return precision == "bf16-mixed"
-    if torch.cuda.is_available():
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return bool(torch.cpu._is_avx512_bf16_supported())
 
 
 def _claim(out: Path, provenance: dict[str, Any], entries: list[str]) -> None:

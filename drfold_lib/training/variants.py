@@ -1,7 +1,7 @@
 """More sequences for the same shapes: domains of large units, and covarying mutants."""
 
 import numpy as np
-from jaxtyping import Int
+from jaxtyping import Bool, Int
 
 from drfold_lib.structure.nucleotides import UNKNOWN, encode
 from drfold_lib.training.dataset import Unit
@@ -25,6 +25,16 @@ def positions_within(unit: Unit, source: Int[np.ndarray, " res"]) -> Int[np.ndar
 def partners_within(unit: Unit, source: Int[np.ndarray, " res"]) -> Int[np.ndarray, " res"]:
     """The unit's pairs among `source`, numbered by position in it."""
     return np.where(source < 0, -1, positions_within(unit, source)[unit.partners[source]])
+
+
+def some_stems(
+    partners: Int[np.ndarray, " res"], share: float, rng: np.random.Generator
+) -> Bool[np.ndarray, " res"]:
+    """Both strands of a random share of the stems."""
+    opening = np.flatnonzero(partners > np.arange(len(partners)))
+    turns = (np.diff(opening, prepend=-9) > 3) | (np.abs(np.diff(partners[opening], prepend=0)) > 3)
+    drawn = opening[(rng.random(len(opening) + 1) < share)[np.cumsum(turns)]]
+    return np.isin(np.arange(len(partners)), [drawn, partners[drawn]])
 
 
 def mutate(

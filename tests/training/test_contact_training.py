@@ -4,16 +4,14 @@ import numpy as np
 import pytest
 
 from drfold_lib.errors import InputError
-from drfold_lib.features.alignments.alignment import sequence_weights
-from drfold_lib.features.alignments.couplings import coupling_scores
-from drfold_lib.features.contact_inputs import contact_inputs
+from drfold_lib.features.inputs import target_inputs
 from drfold_lib.metrics.contacts import classify, contact_pairs
 from drfold_lib.networks.contacts import predict_contacts
 from drfold_lib.structure.nucleotides import decode
 from drfold_lib.structure.reading import read_structure
 from drfold_lib.training.aligned_examples import with_family
 from drfold_lib.training.dataset import Dataset
-from drfold_lib.training.evolution import evolve
+from drfold_lib.training.evolution import simulated_alignment
 from drfold_lib.training.examples import family_examples
 from drfold_lib.training.homologues import Homologue
 from drfold_lib.training.labels import contact_labels
@@ -21,6 +19,7 @@ from drfold_lib.training.options import Options
 from drfold_lib.training.packing import PackOptions, pack
 from drfold_lib.training.trainer import train
 from drfold_lib.training.units import split_units
+from drfold_lib.training.variants import mutate
 
 
 @pytest.fixture(scope="module")
@@ -42,7 +41,15 @@ def test_labels_keep_their_places_around_a_gap_and_a_missing_base(shared):
     assert contact_labels(unit, np.array([0, -1])).tolist() == [[1, -1], [-1, -1]]
 
 
+def with_real_alignments(unit):
+    rng, own = np.random.default_rng(0), np.arange(len(unit.letters))
+    rows = np.array([mutate(unit.letters, unit.partners, rng) for _ in range(300)], np.uint8)
+    family = [Homologue(0, own, unit.letters, rows, own)] * 12
+    return with_family(family_examples(family), family, seed=0)
+
+
 def test_the_file_keeps_contacts_and_alignments(aptamer, tmp_path):
+    aptamer = Dataset(aptamer.units, with_real_alignments(aptamer.units[0]))
     aptamer.save(tmp_path / "set.npz")
     loaded = Dataset.load(tmp_path / "set.npz")
     np.testing.assert_array_equal(loaded.units[0].contacts, aptamer.units[0].contacts)
@@ -56,25 +63,33 @@ def test_the_file_keeps_contacts_and_alignments(aptamer, tmp_path):
             )
 
 
-def simulate(unit, seed):
-    nowhere = np.zeros((len(unit.letters),) * 2)
-    return evolve(unit.letters, unit.partners, unit.partners, nowhere, np.random.default_rng(seed))
+def mean_couplings(unit, predicted):
+    shape = (unit.letters, unit.beads, unit.partners, predicted)
+    found = [simulated_alignment(*shape, np.random.default_rng(seed)) for seed in range(60)]
+    assert all(np.isfinite(each.couplings).all() and (each.counts >= 0).all() for each in found)
+    return np.mean([each.couplings / each.noise for each in found], axis=0)
 
 
-def test_simulated_rows_covary_along_the_pairs(aptamer):
+def test_simulated_couplings_follow_pairs_and_then_contacts(aptamer):
     (unit,) = aptamer.units
-    rows = np.concatenate([simulate(unit, seed) for seed in range(6)])
-    paired = np.flatnonzero(unit.partners >= 0)
-    strongest = coupling_scores(rows, sequence_weights(rows)).argmax(1)
-    assert rows[0].tolist() == unit.letters.tolist()
-    assert (strongest == unit.partners)[paired].mean() > 0.7
+    couplings, own = mean_couplings(unit, unit.partners), np.arange(len(unit.letters))
+    paired = unit.partners >= 0
+    np.testing.assert_array_equal(couplings.argmax(1)[paired], unit.partners[paired])
+    labels = contact_labels(unit, own)
+    loops = np.triu(~paired[:, None] & ~paired, 4)
+    assert couplings[loops & (labels == 1)].mean() > couplings[loops & (labels == 0)].mean() + 0.3
+
+
+def test_a_simulated_search_is_sometimes_misled_by_the_predicted_pairs(aptamer):
+    (unit,) = aptamer.units
+    wrong = np.full(len(unit.letters), -1)
+    wrong[[0, 1, 2, 12, 11, 10]] = 12, 11, 10, 0, 1, 2
+    couplings = mean_couplings(unit, wrong)
+    assert mean_couplings(unit, unit.partners)[1, 11] + 0.5 < couplings[1, 11] < couplings.max() / 2
 
 
 def test_a_real_alignment_is_subsampled_to_several_depths(aptamer):
-    (unit,) = aptamer.units
-    rows, own = np.concatenate([simulate(unit, s) for s in range(6)]), np.arange(len(unit.letters))
-    family = [Homologue(0, own, unit.letters, rows, own)] * 12
-    copies = with_family(family_examples(family), family, seed=0)[12:]
+    copies = with_real_alignments(aptamer.units[0])[12:]
     assert len({copy.evolution.depth for copy in copies}) > 1
 
 
@@ -83,8 +98,8 @@ def test_a_contact_network_learns_one_structure(aptamer, tmp_path):
     small = {"preset": "tiny", "batch_pairs": 1, "precision": "32-true", "learning_rate": 0.01}
     weights = train(tmp_path / "set.npz", tmp_path, Options(kind="contacts", steps=100, **small))
     example = aptamer.examples[0]
-    contacts = predict_contacts(
-        weights, contact_inputs((decode(example.letters),), example.predicted)
+    (contacts,) = predict_contacts(
+        weights, [target_inputs((decode(example.letters),), example.predicted)]
     )
     assert classify([contacts], [contact_labels(aptamer.units[0], example.source)], 0.5).f1 > 0.85
 

@@ -40,13 +40,13 @@ def curves(out):
 
 def test_an_end_to_end_network_learns_one_structure(pseudoknot, tmp_path):
     weights, inputs, beads = learn(pseudoknot, tmp_path, "e2e")
-    model, native = predict_frames(weights, inputs).beads[:, 1], beads[:, 1]
+    model, native = predict_frames(weights, [inputs])[0].beads[:, 1], beads[:, 1]
     assert np.linalg.norm(Frames.fit(model, native).apply(model) - native, axis=1).mean() < 2
 
 
 def test_a_geometry_network_learns_one_structure(pseudoknot, tmp_path):
     weights, inputs, beads = learn(pseudoknot, tmp_path, "geometry")
-    geometry = predict_geometry(weights, inputs)
+    geometry = predict_geometry(weights, [inputs])[0]
     true = np.linalg.norm(np.subtract(*beads[geometry.pairs.T, 1]), axis=1)
     assert np.median(np.abs(DISTANCES["cc"].edges[geometry.cc.argmax(1)] - true)) < 1
 

@@ -11,7 +11,8 @@ from drfold_lib.features.alignments.alignment import (
     sequence_weights,
 )
 from drfold_lib.features.alignments.features import alignment_features
-from drfold_lib.features.contact_inputs import contact_inputs, stem_strengths
+from drfold_lib.features.evidence import stem_strengths
+from drfold_lib.features.inputs import target_inputs
 from drfold_lib.features.secondary import predict_pairs
 from drfold_lib.metrics.contacts import ranked_pairs
 
@@ -93,8 +94,8 @@ def test_a_shallow_alignment_changes_nothing(rows):
     chains, found = (rows[0],), alignment_features(Alignment(encode_rows(rows)))
     assert not found.informative
     np.testing.assert_equal(
-        contact_inputs(chains, predict_pairs(chains, None, found), None, found),
-        contact_inputs(chains, predict_pairs(chains)),
+        target_inputs(chains, predict_pairs(chains, None, found), alignment=found),
+        target_inputs(chains, predict_pairs(chains)),
     )
 
 
