@@ -17,11 +17,11 @@ from scipy.special import expit
 
 from drfold_lib.features.inputs import target_inputs
 from drfold_lib.features.templates.search import search
-from drfold_lib.folding.fold import alternatives, fold_ensemble, follow_guides
+from drfold_lib.folding.fold import alternatives, follow_templates
 from drfold_lib.folding.guides import gather_guides, likenesses
 from drfold_lib.folding.knowledge import Knowledge
 from drfold_lib.folding.likeness import likeness
-from drfold_lib.folding.problem import Problem
+from drfold_lib.folding.problem import Problem, fold_ensemble
 from drfold_lib.folding.ranking import COEFFICIENTS, describe
 from drfold_lib.folding.settings import FoldSettings
 from drfold_lib.networks.inference import predict_frames, predict_geometry
@@ -63,7 +63,7 @@ def judged_folds(data: Dataset, count: int) -> list[list[tuple[dict[str, float],
         problem = Problem(chains, frames, geometries, knowledge, FoldSettings(), 0)
         first = fold_ensemble(problem, frames)
         guides = gather_guides(knowledge, first.frames.beads)
-        folds = [first, *follow_guides(problem, first, guides)]
+        folds = [first, *follow_templates(problem, first, guides)]
         folds += islice(alternatives(problem, first), 1 if hits else 3)
         targets.append(
             [

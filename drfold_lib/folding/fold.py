@@ -1,6 +1,6 @@
 """From the networks' predictions, and whatever else is known, to ranked coarse models."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, repeat
 
@@ -8,6 +8,7 @@ import numpy as np
 from jaxtyping import Float
 from scipy.ndimage import gaussian_filter1d
 
+from drfold_lib.folding.agreement import agreed_fold
 from drfold_lib.folding.coarse import CoarseModel
 from drfold_lib.folding.confidence import predicted_lddt
 from drfold_lib.folding.guides import (
@@ -21,7 +22,7 @@ from drfold_lib.folding.guides import (
 from drfold_lib.folding.hypotheses import rival_contact, rival_pairings
 from drfold_lib.folding.knowledge import Knowledge
 from drfold_lib.folding.likeness import is_new
-from drfold_lib.folding.problem import CONSENSUS, Fold, Problem
+from drfold_lib.folding.problem import CONSENSUS, Fold, Problem, fold_ensemble
 from drfold_lib.folding.ranking import describe, predicted_tm
 from drfold_lib.folding.restraints import Restraints
 from drfold_lib.folding.separations import share_missed
@@ -55,7 +56,8 @@ def fold(
     problem = Problem(chains, frames, geometries, knowledge, settings, seed)
     own = fold_ensemble(problem, frames)
     guides = gather_guides(knowledge, own.frames.beads)
-    contenders = [own, *follow_guides(problem, own, guides)]
+    templates = [guide for guide in guides if guide.is_template]
+    outside = [guide for guide in guides if not guide.is_template]
 
     def judge(each: Fold) -> CoarseModel:
         beads = each.frames.beads
@@ -79,10 +81,12 @@ def fold(
             ",".join(dict.fromkeys(followed)),
         )
 
-    ranked = sorted(map(judge, contenders), key=lambda model: -model.confidence)
-    if knowledge.models:
-        # The ranking asks the networks, which have not seen these models and would outvote them.
-        ranked.sort(key=lambda model: model.origin != CONSENSUS)
+    folds = {judge(each): each for each in (own, *follow_templates(problem, own, templates))}
+    ranked = _by_confidence(folds)
+    if outside:
+        agreed = judge(agreed_fold(problem, folds[ranked[0]], outside))
+        followed = map(judge, follow_guides(problem, own, outside[: models - 1]))
+        ranked = [agreed, *_by_confidence([*ranked, *followed])]
     chosen = ranked[:1]
     for model in ranked[1:]:
         if len(chosen) < models and is_new(model.beads, (m.beads for m in chosen)):
@@ -93,26 +97,29 @@ def fold(
         if tried >= 2 * models or is_new(other.frames.beads, (m.beads for m in chosen)):
             chosen.append(judge(other))
     capped = (replace(m, confidence=min(m.confidence, chosen[0].confidence)) for m in chosen)
-    return sorted(capped, key=lambda model: -model.confidence)
+    return _by_confidence(capped)
 
 
-def fold_ensemble(problem: Problem, frames: list[FramePrediction]) -> Fold:
-    """The paper's procedure: minimise from each end-to-end model, and keep the lowest energy."""
-    folds = (problem.solve(f"e2e_{k}", member.beads) for k, member in enumerate(frames))
-    return min(folds, key=problem.energy)
+def _by_confidence(models: Iterable[CoarseModel]) -> list[CoarseModel]:
+    return sorted(models, key=lambda model: -model.confidence)
 
 
 def follow_guides(problem: Problem, own: Fold, guides: list[Guide]) -> Iterator[Fold]:
-    """A fold for all guides together, and one for each outside model and best template."""
-    templates = [guide for guide in guides if guide.is_template][: problem.settings.templates]
-    starts = [completed(guide, own.frames.beads, problem.error) for guide in guides]
+    """A fold for each of `guides`, which starts from it and is held towards it."""
+    for guide in guides:
+        start = completed(guide, own.frames.beads, problem.error)
+        held = model_restraints(start, guide_trust(guide), problem.rng)
+        yield problem.solve(guide.name, start, held)
+
+
+def follow_templates(problem: Problem, own: Fold, templates: list[Guide]) -> Iterator[Fold]:
+    """A fold for each of the best templates, and one for all together."""
+    yield from follow_guides(problem, own, templates[: problem.settings.templates])
+    starts = [completed(guide, own.frames.beads, problem.error) for guide in templates]
     together = Restraints()
-    for guide, start, share in zip(guides, starts, beliefs(guides), strict=True):
-        trust = guide_trust(guide)
-        together += model_restraints(start, _TOGETHER * share * trust, problem.rng)
-        if guide in templates or not guide.is_template:
-            yield problem.solve(guide.name, start, model_restraints(start, trust, problem.rng))
-    if guides:
+    for guide, start, share in zip(templates, starts, beliefs(templates), strict=True):
+        together += model_restraints(start, _TOGETHER * share * guide_trust(guide), problem.rng)
+    if templates:
         yield problem.solve(CONSENSUS, starts[0], together)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from jaxtyping import Bool, Float
 
 from drfold_lib.folding.knowledge import Knowledge, OutsideModel
-from drfold_lib.folding.likeness import is_new, likeness
+from drfold_lib.folding.likeness import COPIED, is_new, likeness
 from drfold_lib.structure.frames import C4, Frames
 
 Beads = Float[np.ndarray, "res 3 3"]
@@ -43,7 +43,7 @@ def gather_guides(knowledge: Knowledge, own: Beads) -> list[Guide]:
     models: list[OutsideModel] = []
     for model in knowledge.models:
         # A copy is no second opinion.
-        if is_new(model.beads, [other.beads for other in models]):
+        if is_new(model.beads, [other.beads for other in models], COPIED):
             models.append(model)
     for model in models:
         others = [own, *(other.beads for other in models if other is not model)]

@@ -11,6 +11,8 @@ from drfold_lib.structure.frames import C4, Frames
 _SEEDS, _REFITS = 8, 6
 #: Models more alike than this TM-score, with a d0 of at least this many Å, are near-copies.
 _SAME, _SAME_SCALE = 0.85, 1.5
+#: Different predictors seldom agree as well as this.
+COPIED = 0.97
 
 
 def likeness(
@@ -34,8 +36,10 @@ def likeness(
 
 
 def is_new(
-    beads: Float[np.ndarray, "res 3 3"], others: Iterable[Float[np.ndarray, "res 3 3"]]
+    beads: Float[np.ndarray, "res 3 3"],
+    others: Iterable[Float[np.ndarray, "res 3 3"]],
+    same: float = _SAME,
 ) -> bool:
     """Whether `beads` is no near-copy of any of the `others`, over the residues that it has."""
-    limit = _SAME * np.isfinite(beads[:, C4]).mean()
+    limit = same * np.isfinite(beads[:, C4]).mean()
     return all(likeness(beads, other, _SAME_SCALE) < limit for other in others)

@@ -17,8 +17,8 @@ from drfold_lib.networks.predictions import FramePrediction, GeometryPrediction,
 from drfold_lib.structure.frames import C4, Frames, N, P
 from drfold_lib.structure.nucleotides import chain_index, encode
 
-#: The origin of the fold that follows all templates and outside models.
-CONSENSUS = "consensus"
+#: The origins of the fold that follows all templates, and of that which outside models agree on.
+CONSENSUS, AGREED = "consensus", "agreed"
 #: Weights beside the geometry potential's 1, chosen on the validation set. The end-to-end term's is
 #: for an expected error of 1 Å. A forced pair is the user's, or a rival that a fold must try.
 _E2E, _LINK, _CLASH, _LIKELY_PAIR, _FORCED_PAIR = 1.0, 100.0, 2.0, 3.0, 10.0
@@ -46,6 +46,7 @@ class Problem:
         seed: int,
     ) -> None:
         self.sequence, self.chain, self.settings = "".join(chains), chain_index(chains), settings
+        self.chains = chains
         self.letters, self.rng = encode(self.sequence), np.random.default_rng(seed)
         self.known = (
             np.full(len(self.chain), -1) if knowledge.partners is None else knowledge.partners
@@ -81,23 +82,27 @@ class Problem:
         extra: Restraints | None = None,
         partners: Int[np.ndarray, " res"] | None = None,
         guesses: Sequence[Separation] = (),
+        predicted: bool = True,
     ) -> Fold:
         """Minimise while strands may still pass through each other, and then in earnest.
 
         Where the predictions still keep the fold from what the user gave, they are overruled.
+        Without `predicted`, the networks have no say.
         """
         partners = self.partners if partners is None else partners
-        frames, separations = Frames.from_beads(start.astype(float)), [*self.separations, *guesses]
+        frames = Frames.from_beads(start.astype(float))
+        separations = [*(self.separations if predicted else self.given), *guesses]
+        wishes = (self.learnt if predicted else Restraints()) + (extra or Restraints())
         for strength in (_LOOSE, 1.0, *_OVERRULING):
             if strength > 1 and self._obeys(frames):
                 break
-            potential = self._potential(frames, separations, partners, strength, extra)
+            potential = self._potential(frames, separations, partners, strength, wishes)
             frames, _ = potential.minimise(frames, self.settings.steps // 2)
         return Fold(frames, partners, origin)
 
     def energy(self, fold: Fold) -> float:
         """Under the restraints that all of the target's folds share."""
-        potential = self._potential(fold.frames, self.separations, self.partners, 1.0)
+        potential = self._potential(fold.frames, self.separations, self.partners, 1.0, self.learnt)
         return potential(to_variables(fold.frames))[0]
 
     def _obeys(self, frames: Frames) -> bool:
@@ -114,17 +119,22 @@ class Problem:
         separations: list[Separation],
         partners: Int[np.ndarray, " res"],
         strength: float,
-        extra: Restraints | None = None,
+        wishes: Restraints,
     ) -> Potential:
-        """`strength` multiplies all but the predictions and `extra`."""
+        """`strength` multiplies all but `wishes`."""
         bounds = separation_restraints(separations, self.sequence, near, strength)
         strength *= self.settings.physics_weight
         weight = np.where(partners == self.partners, _LIKELY_PAIR * self.probability, _FORCED_PAIR)
         weight = np.where(self.known >= 0, _FORCED_PAIR * (self.forced >= 0), weight)
         chain = sources.chain_restraints(self.chain, strength * _LINK)
         pairs = sources.pair_restraints(partners, strength * weight)
-        restraints = self.learnt + (extra or Restraints()) + bounds + chain + pairs
-        return Potential(restraints, strength * _CLASH)
+        return Potential(wishes + bounds + chain + pairs, strength * _CLASH)
+
+
+def fold_ensemble(problem: Problem, frames: list[FramePrediction]) -> Fold:
+    """The paper's procedure: minimise from each end-to-end model, and keep the lowest energy."""
+    folds = (problem.solve(f"e2e_{k}", member.beads) for k, member in enumerate(frames))
+    return min(folds, key=problem.energy)
 
 
 def _too_close(

@@ -11,7 +11,7 @@ from scipy.special import expit
 from drfold_lib.folding.confidence import MAX_JUDGED, expected_overlap, expected_score
 from drfold_lib.folding.guides import Guide, beliefs
 from drfold_lib.folding.likeness import likeness
-from drfold_lib.folding.problem import CONSENSUS, Fold, Problem
+from drfold_lib.folding.problem import AGREED, CONSENSUS, Fold, Problem
 
 #: Written by benchmarks/fit_model_ranking.py.
 COEFFICIENTS = Path(__file__).with_name("ranking.json")
@@ -32,7 +32,7 @@ def describe(
         "overlap": expected_overlap(beads, problem.geometry),
         "like_own": likeness(beads, own.frames.beads),
         "is_own": float(fold is own),
-        "is_consensus": float(fold.origin == CONSENSUS),
+        "is_consensus": float(fold.origin in (CONSENSUS, AGREED)),
         "has_guides": float(bool(guides)),
         "best_score": max((guide.score for guide in guides if guide.is_template), default=0.0),
         "best_support": (scores * alike / covered).max(initial=0),

@@ -8,9 +8,8 @@ import numpy as np
 from jaxtyping import Float
 
 from drfold_lib.errors import InputError
-from drfold_lib.folding.fold import fold_ensemble
 from drfold_lib.folding.knowledge import Knowledge
-from drfold_lib.folding.problem import Problem
+from drfold_lib.folding.problem import Problem, fold_ensemble
 from drfold_lib.folding.settings import FoldSettings
 from drfold_lib.networks.predictions import FramePrediction, GeometryPrediction
 from drfold_lib.structure.geometry import DIHEDRAL_BINS, DIHEDRALS, DISTANCES

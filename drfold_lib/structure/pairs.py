@@ -1,7 +1,7 @@
 """Canonical base pairs, read from coordinates even when the bases are missing."""
 
 import numpy as np
-from jaxtyping import Int
+from jaxtyping import Float, Int
 from scipy.spatial import KDTree
 
 from drfold_lib.structure.model import Structure
@@ -21,9 +21,7 @@ def canonical_partners(structure: Structure) -> Int[np.ndarray, " res"]:
     _, sugar, nitrogen = structure.beads.transpose(1, 0, 2)
     placed = np.flatnonzero(np.isfinite(sugar + nitrogen).all(-1))
     i, j = placed[KDTree(nitrogen[placed]).query_pairs(10.0, output_type="ndarray").T]
-    spans = [nitrogen[i] - nitrogen[j], sugar[i] - sugar[j]]
-    spans += [sugar[i] - nitrogen[j], nitrogen[i] - sugar[j]]
-    deviation = np.sqrt((((np.linalg.norm(spans, axis=-1).T - _ACROSS) / _SPREAD) ** 2).mean(-1))
+    deviation = pair_deviations(structure.beads, i, j)
     purine = np.isin(list(structure.sequence), ["A", "G"])
     edge = np.where(purine[:, None], structure.atom("N1"), structure.atom("N3"))
     apart = np.linalg.norm(edge[i] - edge[j], axis=-1) > _MAX_EDGE
@@ -31,6 +29,16 @@ def canonical_partners(structure: Structure) -> Int[np.ndarray, " res"]:
     possible &= (np.abs(i - j) > 2) | (structure.chain_index[i] != structure.chain_index[j])
     order = np.flatnonzero(possible)[np.argsort(deviation[possible], kind="stable")]
     return greedy_partners(len(structure), i[order], j[order])
+
+
+def pair_deviations(
+    beads: Float[np.ndarray, "res 3 3"], i: Int[np.ndarray, " pair"], j: Int[np.ndarray, " pair"]
+) -> Float[np.ndarray, " pair"]:
+    """How far each two residues are from the shape of a canonical pair, as an RMS in spreads."""
+    _, sugar, nitrogen = beads.transpose(1, 0, 2)
+    spans = [nitrogen[i] - nitrogen[j], sugar[i] - sugar[j]]
+    spans += [sugar[i] - nitrogen[j], nitrogen[i] - sugar[j]]
+    return np.sqrt((((np.linalg.norm(spans, axis=-1).T - _ACROSS) / _SPREAD) ** 2).mean(-1))
 
 
 def greedy_partners(

@@ -75,7 +75,7 @@ def test_outside_models_that_agree_outvote_one_that_does_not(blind, native):
     rng = np.random.default_rng(0)
     alike = [OutsideModel(f"m{k}", native.beads + rng.normal(0, 0.3, (27, 3, 3))) for k in range(3)]
     (best,) = blind(models=[OutsideModel("backwards", native.beads[::-1]), *alike])
-    assert best.origin == "consensus"
+    assert best.origin == "agreed"
     assert rmsd(best.beads, native.beads) < 3
 
 
