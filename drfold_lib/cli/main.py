@@ -1,5 +1,6 @@
 """The `drfold` command. Each subcommand imports its libraries only when it runs."""
 
+import gc
 import sys
 
 import typer
@@ -14,6 +15,7 @@ from drfold_lib.cli.score import score
 from drfold_lib.cli.status import status
 from drfold_lib.cli.train import train
 from drfold_lib.errors import InputError
+from drfold_lib.pipeline.isolation import RARE_COLLECTION
 
 app = typer.Typer(
     help="Predict RNA 3D structures from sequences.",
@@ -29,6 +31,7 @@ app.add_typer(library.app, name="library")
 
 def main() -> None:
     """Run the command line; bad input ends it with one line and status 2."""
+    gc.set_threshold(RARE_COLLECTION)
     try:
         app()
     except InputError as error:
@@ -37,3 +40,6 @@ def main() -> None:
     except OSError as error:
         typer.echo(f"error: {error}", err=True)
         sys.exit(1)
+    finally:
+        # The last collection would only free what the end of the process frees anyway.
+        gc.freeze()

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from jaxtyping import Float, Int
 
-#: Minimum free energy pairs and pair probabilities under Turner 2004; maximum expected accuracy
-#: pairs and pair probabilities under Andronescu 2007.
+#: Minimum free energy pairs and pair probabilities under Turner 2004, or an alignment's
+#: consensus; maximum expected accuracy pairs and pair probabilities under Andronescu 2007.
 CHANNELS = ("mfe", "turner", "mea", "andronescu")
 
 

@@ -39,8 +39,9 @@ def predict_pairs(
 ) -> PairChannels:
     """Fold `chains`, keeping the residues of `known` pairs (partner or -1) from other partners.
 
-    An informative `alignment` guides the folding towards its consensus. `reactivities` are
-    normalised SHAPE or DMS values, NaN where there is none.
+    An informative `alignment` turns the first two channels into its consensus. The other two stay
+    the target's own, since a search may have bent the alignment. `reactivities` are normalised
+    SHAPE or DMS values, NaN where there is none.
     """
     strand = _LINKER.join(chains)
     real = np.flatnonzero(np.array(list(("-" * len(_LINKER)).join(chains))) != "-")
@@ -54,7 +55,7 @@ def predict_pairs(
             _constrain(compound, real, known)
         if reactivities is not None:
             _add_reactivities(compound, real, reactivities)
-        if guide is not None:
+        if guide is not None and index == 0:
             _add_pair_energies(compound, real, guide, encode("".join(chains)))
         brackets, energy = compound.mfe()
         compound.exp_params_rescale(energy)

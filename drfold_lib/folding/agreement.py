@@ -17,7 +17,7 @@ from drfold_lib.structure.pairs import canonical_partners, greedy_partners, pair
 _OWN_VOTE = 0.8
 #: The vote of a residue that a model lacks, and that was filled in from ours.
 _FILLED_VOTE = 1e-3
-#: Residues agree within the TM-score's d0 and this many Å. A wider reach blurs rival folds together.
+#: Residues agree within the TM-score's d0 and this many Å. More would blur rival folds.
 _EXTRA_REACH = 1.0
 _STARTS, _FITTING_ROUNDS, _MOVING_ROUNDS = 8, 3, 9
 #: The weight of each FAPE term towards the agreed shape, and the distance in Å at which it halves.
@@ -27,7 +27,7 @@ _MAX_PAIR_DEVIATION = 3.5
 
 
 def agreed_fold(problem: Problem, own: Fold, models: Sequence[Guide]) -> Fold:
-    """`models` are the outside ones, the most promising first. The user's pairs and distances hold."""
+    """`models` are the outside ones, most promising first. The user's pairs and distances hold."""
     shapes = [own.frames.beads, *(completed(m, own.frames.beads, problem.error) for m in models)]
     votes = [np.full(len(own.partners), _OWN_VOTE)]
     votes += [np.where(model.placed, 1.0, _FILLED_VOTE) for model in models]
@@ -43,7 +43,7 @@ def agreed_fold(problem: Problem, own: Fold, models: Sequence[Guide]) -> Fold:
 def commonest_shape(
     shapes: Float[np.ndarray, "model res 3 3"], votes: Float[np.ndarray, "model res"]
 ) -> Beads:
-    """The beads with the highest TM-score to the models in sum, by mean shift from the first few."""
+    """The beads with the highest summed TM-score to the models, by mean shift from a few."""
     reach = distance_scale(shapes.shape[1]) + _EXTRA_REACH
     peaks = (_climb(start, shapes, votes, reach) for start in shapes[:_STARTS])
     return max(peaks, key=lambda peak: peak[0])[1]

@@ -17,7 +17,7 @@ _SHIFTS = (0, 3)
 
 @torch.inference_mode()
 def predict_contacts(
-    weights: Path, targets: Sequence[Inputs]
+    weights: Path, targets: Sequence[Inputs], float32: bool = False
 ) -> list[Float[np.ndarray, "res res"]]:
     """For each target, the probability that two residues' nearest heavy atoms are within 8 Å."""
     network = loaded_network(weights)
@@ -26,7 +26,8 @@ def predict_contacts(
     shifts = _SHIFTS if network.preset.levels else _SHIFTS[:1]
     totals = [torch.zeros(len(inputs["mask"]), len(inputs["mask"])) for inputs in targets]
     for shift in shifts:
-        for total, output in zip(totals, run_network(network, targets, shift, False), strict=True):
+        outputs = run_network(network, targets, shift, with_frames=False, float32=float32)
+        for total, output in zip(totals, outputs, strict=True):
             real = slice(shift, shift + len(total))
             total += network.contacts(output.pair)[0, real, real].sigmoid().cpu()
     return [((total + total.T) / (2 * len(shifts))).fill_diagonal_(1).numpy() for total in totals]

@@ -20,23 +20,28 @@ _NEAR_PAIRS, _RANDOM_PAIRS = 32, 32
 
 
 @torch.inference_mode()
-def predict_frames(weights: Path, targets: Sequence[Inputs]) -> list[FramePrediction]:
+def predict_frames(
+    weights: Path, targets: Sequence[Inputs], float32: bool = False
+) -> list[FramePrediction]:
     """Each target's end-to-end model from the network in `weights`."""
     network = loaded_network(weights)
     if not network.preset.end_to_end:
         raise InputError(f"{weights}: has no structure module; list it as a geometry network only")
     lengths = [len(inputs["mask"]) for inputs in targets]
+    outputs = run_network(network, targets, shift=0, with_frames=True, float32=float32)
     return [
         FramePrediction(
             output.trajectory[-1].beads[0, :length].cpu().numpy(),
             output.layout.error[0, :length, :length].half().cpu().numpy(),
         )
-        for output, length in zip(run_network(network, targets, 0, True), lengths, strict=True)
+        for output, length in zip(outputs, lengths, strict=True)
     ]
 
 
 @torch.inference_mode()
-def predict_geometry(weights: Path, targets: Sequence[Inputs]) -> list[GeometryPrediction]:
+def predict_geometry(
+    weights: Path, targets: Sequence[Inputs], float32: bool = False
+) -> list[GeometryPrediction]:
     """Each target's distances, dihedrals and base pairs, as the network in `weights` expects them.
 
     This is the mean of two passes. The second is told the pairs that the first found likely, which
@@ -45,23 +50,24 @@ def predict_geometry(weights: Path, targets: Sequence[Inputs]) -> list[GeometryP
     network = loaded_network(weights)
     if not network.preset.geometry:
         raise InputError(f"{weights}: has no geometry head; list it as an e2e network only")
-    firsts = _geometries(network, targets, shift=1)
+    firsts = _geometries(network, targets, 1, float32)
     told = [
         with_pairs(inputs, likely_pairs(first, inputs["letters"], given_pairs(inputs))[0])
         for inputs, first in zip(targets, firsts, strict=True)
     ]
-    return list(map(_mean, firsts, _geometries(network, told, shift=2, earlier=firsts)))
+    return list(map(_mean, firsts, _geometries(network, told, 2, float32, earlier=firsts)))
 
 
 def _geometries(
     network: Network,
     targets: Sequence[Inputs],
     shift: int,
+    float32: bool,
     earlier: Sequence[GeometryPrediction] = (),
 ) -> list[GeometryPrediction]:
     """For the pairs of an `earlier` pass, if there was one."""
-    found = []
-    for index, output in enumerate(run_network(network, targets, shift, with_frames=False)):
+    found, outputs = [], run_network(network, targets, shift, with_frames=False, float32=float32)
+    for index, output in enumerate(outputs):
         real = slice(shift, shift + len(targets[index]["mask"]))
         distance = output.layout.distance[0, real, real]
         pairs = earlier[index].pairs if earlier else _choose_pairs(distance.cpu().numpy())

@@ -38,16 +38,17 @@ def batch_shape(length: int) -> tuple[int, int]:
 
 
 def run_network(
-    network: Network, targets: Sequence[Inputs], shift: int, with_frames: bool
+    network: Network, targets: Sequence[Inputs], shift: int, with_frames: bool, float32: bool
 ) -> Iterator[Output]:
     """For each target in turn, an output of one row, which starts `shift` places in."""
     device = next(network.parameters()).device
+    coarse = has_fast_bfloat16() and not float32
     for ((rows, side), _), alike in groupby(targets, _kind):
         waiting = list(alike)
         for start in range(0, len(waiting), rows):
             real = waiting[start : start + rows]
             batch = stack_padded(real + real[:1] * (rows - len(real)), [shift] * rows, side)
-            with torch.autocast(device.type, torch.bfloat16, enabled=has_fast_bfloat16()):
+            with torch.autocast(device.type, torch.bfloat16, enabled=coarse):
                 output = network(
                     {name: array.to(device) for name, array in batch.items()},
                     with_frames=with_frames,

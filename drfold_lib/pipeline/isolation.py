@@ -16,8 +16,8 @@ from drfold_lib.pipeline.journal import State
 
 _DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _OUT_OF_MEMORY = "give the job more memory, or run fewer at once"
-#: Importing PyTorch makes a million lasting objects, which the default would scan many times.
-_RARE_COLLECTION = 100_000
+#: Importing PyTorch or Numba makes many lasting objects, which the default would scan many times.
+RARE_COLLECTION = 100_000
 
 
 class DiskFullError(Exception):
@@ -69,7 +69,7 @@ class Worker:
 
     def _serve(self, pipe: Connection, parents_end: Connection) -> None:
         parents_end.close()
-        gc.set_threshold(_RARE_COLLECTION)
+        gc.set_threshold(RARE_COLLECTION)
         while True:
             try:
                 task = pipe.recv()

@@ -16,9 +16,9 @@ _PACKAGE = Path(__file__).parents[1]
 #: The settings that each stage's result depends on, apart from the contents of files.
 _SETTINGS = {
     "templates": ("max_template_date",),
-    "e2e": ("threads", "withhold"),
-    "geometry": ("threads", "withhold"),
-    "contacts": ("threads",),
+    "e2e": ("threads", "float32", "withhold"),
+    "geometry": ("threads", "float32", "withhold"),
+    "contacts": ("threads", "float32"),
     "fold": ("fold", "models", "seed"),
     "minimise": ("minimise_steps", "threads"),
     "rank": ("work_folder",),

@@ -58,6 +58,8 @@ class Settings(BaseModel):
     """Publish seq.fasta, e2e_*.npy and geo.npy in DRfold's format beside each target's models."""
     threads: Count = 1
     """Threads of a search, network or minimisation job. Another value gives other coordinates."""
+    float32: bool = False
+    """Run the networks in float32, also where bfloat16 is twice as fast."""
     split_members: bool = False
     """Run each ensemble member as its own job."""
     keep_geometry: bool = True

@@ -1,6 +1,6 @@
 """The stages of the workflow: what each reads, which code it runs, and what it costs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -11,7 +11,7 @@ class Stage:
     code: tuple[str, ...]
     #: The installed distributions that decide its result.
     libraries: tuple[str, ...]
-    #: CPU seconds for a task, as a polynomial in hundreds of nucleotides.
+    #: CPU seconds for a task, as a polynomial in hundreds of nucleotides; in float32.
     seconds: tuple[float, ...]
     #: Peak memory in MB, likewise.
     megabytes: tuple[float, ...]
@@ -41,7 +41,7 @@ _NETWORK = Stage(
     needs=("alignment", "secondary", "templates"),
     code=("features", "features/alignments", "networks"),
     libraries=("torch",),
-    seconds=(0.02, 0, 0.25, 0.005),
+    seconds=(0.02, 0, 0.08, 0.002),
     megabytes=(1000, 0, 28),
 )
 #: In the order of the work. Only `report`, which reads them all, is not sharded.
@@ -76,13 +76,13 @@ STAGES = {
         compiles=True,
     ),
     "e2e": _NETWORK,
-    "geometry": _NETWORK,
+    "geometry": replace(_NETWORK, seconds=(0.04, 0, 0.16, 0.004)),
     "contacts": Stage(
         needs=("homologues", "alignment", "secondary"),
         code=("features", "features/alignments", "networks", "pipeline/deliverables.py")
         + ("report/contact_list.py", "report/contact_picture.py"),
         libraries=("torch",),
-        seconds=(0.02, 0, 0.25, 0.005),
+        seconds=(0.08, 0, 0.32, 0.008),
         megabytes=(1000, 0, 28),
     ),
     "fold": Stage(
@@ -90,7 +90,7 @@ STAGES = {
         may_need=("contacts",),
         code=("folding", "metrics", "pipeline/outside.py"),
         libraries=("numba",),
-        seconds=(0.005, 0.1, 0.03),
+        seconds=(0.005, 0.13, 0.04),
         megabytes=(800, 60, 6),
         per_model=True,
         compiles=True,
@@ -99,7 +99,7 @@ STAGES = {
         needs=("fold",),
         code=("atoms",),
         libraries=("numba",),
-        seconds=(0.005, 0.1, 0.03),
+        seconds=(0.005, 0.05, 0.02),
         megabytes=(800, 20),
         per_model=True,
         compiles=True,
@@ -108,7 +108,7 @@ STAGES = {
         needs=("fold", "rebuild"),
         code=("atoms", "metrics"),
         libraries=("openmm", "pdbfixer"),
-        seconds=(0.01, 0.26, 0.012),
+        seconds=(0.01, 0.15, 0.005),
         megabytes=(800, 40),
         per_model=True,
         compiles=True,

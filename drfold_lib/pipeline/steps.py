@@ -101,7 +101,8 @@ def _of_member(step: Step, predict: Callable[..., list[Any]]) -> Arrays:
     from drfold_lib.pipeline.batching import in_company
 
     def together(steps: list[Step]) -> list[Any]:
-        return predict(step.weights(), [each.network_inputs() for each in steps])
+        inputs = [each.network_inputs() for each in steps]
+        return predict(step.weights(), inputs, step.plan.settings["float32"])
 
     return pack([in_company(step, together)])
 
@@ -109,9 +110,9 @@ def _of_member(step: Step, predict: Callable[..., list[Any]]) -> Arrays:
 def _contact_maps(steps: list[Step]) -> list[np.ndarray]:
     from drfold_lib.networks.contacts import predict_contacts
 
-    inputs = [step.contact_inputs() for step in steps]
-    files = map(steps[0].file, steps[0].plan.settings["contacts_weights"])
-    members = [predict_contacts(weights, inputs) for weights in files]
+    inputs, settings = [step.contact_inputs() for step in steps], steps[0].plan.settings
+    files = map(steps[0].file, settings["contacts_weights"])
+    members = [predict_contacts(weights, inputs, settings["float32"]) for weights in files]
     return [np.mean(maps, axis=0) for maps in zip(*members, strict=True)]
 
 

@@ -157,6 +157,11 @@ properties:
     minimum: 1
     title: Threads
     type: integer
+  float32:
+    default: false
+    description: Run the networks in float32, also where bfloat16 is twice as fast.
+    title: Float32
+    type: boolean
   split_members:
     default: false
     description: Run each ensemble member as its own job.

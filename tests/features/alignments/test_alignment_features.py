@@ -83,10 +83,12 @@ def test_only_the_most_varied_columns_are_fitted_in_a_long_alignment(monkeypatch
     assert all(scores[i].argmax() == j for i, j in FAR_PAIRS)
 
 
-def test_an_alignment_changes_the_fold_to_its_consensus():
-    assert predict_pairs((SWITCH,)).partners(27)[1] == 14
-    partners = predict_pairs((SWITCH,), None, alignment_features(family(60))).partners(27)
-    assert all(partners[i] == j for i, j in FAR_PAIRS)
+def test_an_alignment_gives_its_consensus_beside_the_fold_of_the_target_alone():
+    alone = predict_pairs((SWITCH,))
+    assert [1, 14] in alone.pairs[alone.values[:, 0] == 1].tolist()
+    found = predict_pairs((SWITCH,), None, alignment_features(family(60)))
+    assert set(FAR_PAIRS) <= set(map(tuple, found.pairs[found.values[:, 0] == 1].tolist()))
+    np.testing.assert_array_equal(found.partners(27), alone.partners(27))
 
 
 @pytest.mark.parametrize("rows", [[SWITCH], [SWITCH, SWITCH, "A" + SWITCH[1:-1] + "-"], ["A"]])
