@@ -45,7 +45,7 @@ def judged_folds(data: Dataset, count: int) -> list[list[tuple[dict[str, float],
         and np.isfinite(data.units[example.unit].beads).mean() > 0.9
     ]
     rng = np.random.default_rng(0)
-    weights = np.array([example.weight * min(len(example.letters), 80) ** 2 for example in own])
+    weights = np.array([example.weight * min(len(example.letters), 80) ** 1.5 for example in own])
     targets = []
     for number, index in enumerate(rng.choice(len(own), count, False, weights / weights.sum())):
         example, unit = own[index], data.units[own[index].unit]

@@ -62,6 +62,12 @@ def predict(
     `models=1` or `library="templates.lib"`. Bad input raises `InputError`.
     """
     sources = _listed(restraints)
+    if isinstance(settings.get("models"), str | os.PathLike | Sequence):
+        raise InputError("models is a number; give other predictors' files as outside_models")
+    for each in sources:
+        if not isinstance(each, str | os.PathLike | Mapping):
+            example = '{"residue1": 1, "residue2": 14}'
+            raise InputError(f"restraint {each!r}: give a file, or a dictionary as {example}")
     record = Record(
         line=0,
         id="target",

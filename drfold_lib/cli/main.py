@@ -2,9 +2,11 @@
 
 import gc
 import sys
+from typing import Annotated
 
 import typer
 
+from drfold_lib import __version__
 from drfold_lib.cli import library
 from drfold_lib.cli.benchmark import benchmark
 from drfold_lib.cli.fold import fold
@@ -27,6 +29,20 @@ app = typer.Typer(
 for command in (predict, status, contacts, fold, refine, score, benchmark, train, schema):
     app.command()(command)
 app.add_typer(library.app, name="library")
+
+
+def _echo_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"drfold {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_echo_version, help="Print the version.")
+    ] = False,
+) -> None: ...
 
 
 def main() -> None:

@@ -11,6 +11,26 @@ import typer
 from drfold_lib.errors import InputError
 
 _Row = dict[str, Any]
+_HINTS = {
+    "tm": "TM-score, 0 to 1; over 0.45 is the same fold",
+    "tm_aligned": "the same, with residues matched by shape",
+    "rmsd": "Å, all heavy atoms",
+    "rmsd_p": "Å, P atoms",
+    "rmsd_c3": "Å, C3' atoms",
+    "lddt": "local distances kept, 0 to 1",
+    "inf_all": "interactions kept, 0 to 1",
+    "inf_wc": "the same for Watson-Crick pairs",
+    "inf_nwc": "the same for other pairs",
+    "inf_stack": "the same for stacks",
+    "di": "rmsd over inf_all; lower is better",
+    "mcq": "degrees, mean difference in torsions",
+    "handedness": "helical residues with the right twist, 0 to 1",
+    "pseudoknot_recovery": "crossing pairs formed, 0 to 1",
+    "coverage": "share of the native that is matched",
+    "clashscore": "overlaps for each 1,000 atoms",
+    "bond_rmsd": "Å from ideal",
+    "angle_rmsd": "degrees from ideal",
+}
 
 
 def score(
@@ -89,7 +109,7 @@ def _print_table(rows: list[_Row], upright: bool) -> None:
     """Aligned columns that are never cut or wrapped; `upright` gives a line for each key."""
     lines = _cells([{k: v for k, v in row.items() if k != "error"} for row in rows], digits=3)
     if upright:
-        lines = [list(pair) for pair in zip(*lines, strict=True)]
+        lines = [[key, value, _HINTS.get(key, "")] for key, value in zip(*lines, strict=True)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
         typer.echo("  ".join(map(str.ljust, line, widths)).rstrip())

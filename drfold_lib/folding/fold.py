@@ -60,16 +60,17 @@ def fold(
     outside = [guide for guide in guides if not guide.is_template]
 
     def judge(each: Fold) -> CoarseModel:
+        """Outside models have no say: to resemble one of unknown worth proves nothing."""
         beads = each.frames.beads
-        alike = likenesses(beads, guides)
-        confidence = predicted_tm(describe(problem, each, own, guides, alike))
+        alike = likenesses(beads, templates)
+        confidence = predicted_tm(describe(problem, each, own, templates, alike))
         confidence *= 1 - _MISSED * share_missed(
             knowledge.separations, problem.sequence, each.frames
         )
         followed = (
             guide.name
-            for guide, score in zip(guides, alike, strict=True)
-            if guide.is_template and score > _FOLLOWED * guide.placed.mean()
+            for guide, score in zip(templates, alike, strict=True)
+            if score > _FOLLOWED * guide.placed.mean()
         )
         return CoarseModel(
             beads,

@@ -17,6 +17,9 @@ _MIN_PLACED = 4
 _UNCONFIRMED, _CONFIRMED = 0.5, 0.5
 #: The networks have already read a template, and have not read an outside model.
 _TEMPLATE_WEIGHT, _MODEL_WEIGHT = 1.9, 7.5
+#: Below this length a template counts for more, by the cube of the ratio and up to this factor. A
+#: short RNA's fold lies in its loops, which the networks smooth and a template has exactly.
+_SHORT, _MAX_SHORT_FACTOR = 70, 16.0
 #: The distance in Å at which a pair counts half.
 _HALF_TRUST = 10.0
 #: A score that is lower by this makes a guide e times less likely to be the best.
@@ -68,7 +71,8 @@ def beliefs(guides: list[Guide]) -> Float[np.ndarray, " guide"]:
 
 def guide_trust(guide: Guide) -> Float[np.ndarray, "res res"]:
     """The weight of each pair's FAPE term. Distant pairs are many, and each is less exact."""
-    weight = (_TEMPLATE_WEIGHT if guide.is_template else _MODEL_WEIGHT) * guide.score**2
+    shortness = np.clip((_SHORT / len(guide.beads)) ** 3, 1, _MAX_SHORT_FACTOR)
+    weight = (_TEMPLATE_WEIGHT * shortness if guide.is_template else _MODEL_WEIGHT) * guide.score**2
     return np.nan_to_num(weight / (1 + _separations(guide) / _HALF_TRUST))
 
 

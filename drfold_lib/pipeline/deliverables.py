@@ -61,8 +61,20 @@ def _restraint_rows(restraints: Sequence[Restraint], models: list[Model]) -> lis
 def pair_notes(known: Int[np.ndarray, " res"] | None, best: Model) -> list[str]:
     if known is None:
         return []
-    formed = (best.partners == known)[known > np.arange(len(known))]
-    return [] if formed.all() else [f"{formed.sum()} of {len(formed)} given pairs are formed"]
+    opening = np.flatnonzero(known > np.arange(len(known)))
+    unformed = opening[best.partners[opening] != known[opening]]
+    if not len(unformed):
+        return []
+    labels, letters = residue_labels(best.structure.chains), best.structure.sequence
+    named = [
+        f"{labels[i]} to {labels[known[i]]} ({letters[i]}-{letters[known[i]]})" for i in unformed
+    ]
+    formed = len(opening) - len(unformed)
+    return [f"{formed} of {len(opening)} given pairs are formed, not {_first_few(named)}"]
+
+
+def _first_few(names: list[str]) -> str:
+    return ", ".join(names[:_NAMED_IN_SUMMARY]) + " and more" * (len(names) > _NAMED_IN_SUMMARY)
 
 
 def restraint_notes(restraints: Sequence[Restraint], best: Model) -> list[str]:
@@ -70,8 +82,7 @@ def restraint_notes(restraints: Sequence[Restraint], best: Model) -> list[str]:
     named = [f"{labels[r.first]} to {labels[r.second]}" for r in restraints if r.impossible]
     notes = [] if best.met.all() else [f"{best.met.sum()} of {len(restraints)} restraints are met"]
     if named:
-        more = " and more" * (len(named) > _NAMED_IN_SUMMARY)
-        notes.append(f"impossible and left out: {', '.join(named[:_NAMED_IN_SUMMARY])}{more}")
+        notes.append(f"impossible and left out: {_first_few(named)}")
     return notes
 
 

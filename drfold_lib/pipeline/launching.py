@@ -90,7 +90,12 @@ def _publish_contact_summary(results: ResultFolder, outcomes: list[Outcome]) -> 
         for row, status, message in map(attrgetter("row", "status", "message"), outcomes)
     ]
     text = table_text([("id", "status", "length", "confidence", "message", "folder"), *rows])
-    Publication.of_report(results).publish(digest(text), {results.summary.name: text.encode()}, {})
+    summary, name = Publication.of_report(results), results.summary.name
+    if summary.owns(name) and any(results.receipts.glob("*.json")):
+        # The models' summary has their confidence and scores, which must not be lost.
+        name = f"contacts_{name}"
+        summary = Publication(results.root, results.work / "contacts_report.json")
+    summary.publish(digest(text), {name: text.encode()}, {})
 
 
 def _is_small(plan: Plan) -> bool:

@@ -32,6 +32,8 @@ class Layout:
     #: Other headings of a column.
     aliases: Mapping[str, str] = field(default_factory=dict)
     delimiters: str = "\t,;|"
+    #: Headings that stand for a column only where no other does.
+    stand_ins: Mapping[str, str] = field(default_factory=dict)
 
     def find_header(self, lines: list[str]) -> tuple[int, str] | None:
         """The index of the header row and its delimiter, if these lines are such a table."""
@@ -39,29 +41,39 @@ class Layout:
             if line.lstrip().startswith(">"):
                 break
             for delimiter in self.delimiters:
-                if set(self.required) <= set(map(self._column, line.split(delimiter))):
+                if set(self.required) <= set(self.columns(line.split(delimiter))):
                     return index, delimiter
         return None
 
     def rows(self, lines: list[str], header: int, delimiter: str) -> Iterator[Row]:
         """The rows below the header, without blank ones, comments and repeats of the header."""
         rows = _split(lines, header, delimiter)
-        columns = [self._column(cell) for cell in next(rows)[1]]
+        columns = self.columns(next(rows)[1])
         self._check(columns, header + 1)
         for line, cells in rows:
             comment = (
                 cells and cells[0].startswith("#") and (delimiter == " " or not any(cells[1:]))
             )
-            if not any(cells) or comment or list(map(self._column, cells)) == columns:
+            if not any(cells) or comment or self.columns(cells) == columns:
                 continue
             named = dict(itertools.zip_longest(columns, cells[: len(columns)], fillvalue=""))
             known = {name: named.get(name, "") for name in self.required + self.optional}
             wide = "the row has more cells than the header; quote a cell that holds the delimiter"
             yield Row(line, known, wide if any(cells[len(columns) :]) else "")
 
-    def _column(self, cell: str) -> str:
-        name = _DECORATION.sub("", cell).lower()
-        return self.aliases.get(name, name)
+    def columns(self, headings: list[str]) -> list[str]:
+        """What each heading means: one of our columns, or else its own plain text."""
+        plain = (_DECORATION.sub("", heading).lower() for heading in headings)
+        names = [self.aliases.get(name, name) for name in plain]
+        for stand_in, column in self.stand_ins.items():
+            if stand_in in names and column not in names:
+                names[names.index(stand_in)] = column
+        return names
+
+    def headings(self, lines: list[str], header: int, delimiter: str) -> dict[str, str]:
+        """The column that each heading stands for."""
+        cells = next(_split(lines, header, delimiter))[1]
+        return dict(zip(cells, self.columns(cells), strict=True))
 
     def _check(self, columns: list[str], line: int) -> None:
         known = self.required + self.optional

@@ -11,6 +11,8 @@ from drfold_lib.targets.text import is_missing, located, number, position, read_
 Reactivities = tuple[float | None, ...]
 #: RNAstructure writes -999 where there is no measurement, and reads all below this so.
 _UNMEASURED = -500
+#: Outside these, the values are raw intensities or mutation rates.
+_MAX_MEDIAN, _MIN_HIGHEST, _ENOUGH_VALUES = 5.0, 0.1, 20
 _TABLE = Layout(
     required=("position", "reactivity"),
     optional=("base",),
@@ -105,4 +107,11 @@ def _measured(values: Reactivities) -> Reactivities:
     only_positions = values == tuple(range(1, len(values) + 1))
     if only_positions or all(value is None for value in values):
         raise InputError("no nucleotide has a reactivity; give a position and a value on each line")
+    measured = sorted(value for value in values if value is not None)
+    too_small = len(measured) >= _ENOUGH_VALUES and 0 < measured[-1] < _MIN_HIGHEST
+    if too_small or measured[(len(measured) - 1) // 2] > _MAX_MEDIAN:
+        raise InputError(
+            f"the reactivities reach {measured[-1]:g}; normalise them, "
+            "so that those of unpaired nucleotides are about 1"
+        )
     return values

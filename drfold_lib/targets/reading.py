@@ -7,7 +7,7 @@ from pathlib import Path
 from drfold_lib.errors import InputError
 from drfold_lib.targets.cells import sequence_of, with_knowledge
 from drfold_lib.targets.fasta import fasta_records
-from drfold_lib.targets.sheets import find_header, sheet_records
+from drfold_lib.targets.sheets import find_header, note_unread_columns, sheet_records
 from drfold_lib.targets.target import Record, Target
 from drfold_lib.targets.text import located, read_text
 
@@ -24,6 +24,8 @@ def read_targets(path: Path, max_length: int = MAX_LENGTH) -> list[Target]:
             f"{path}: no targets; give FASTA records (>name, then the sequence), "
             "or rows under a header with the columns id and sequence"
         )
+    if header := find_header(lines):
+        note_unread_columns(lines, *header)
     return [_checked(record, path, max_length) for record in records]
 
 

@@ -9,6 +9,7 @@ from drfold_lib.errors import InputError
 from drfold_lib.structure.model import CHAIN_NAMES
 from drfold_lib.structure.nucleotides import BACKBONE_ATOMS, BASE_ATOMS
 from drfold_lib.targets.delimited import Layout
+from drfold_lib.targets.sequences import same_letters
 from drfold_lib.targets.target import Restraint
 from drfold_lib.targets.text import is_missing, located, number, position, read_text
 
@@ -16,6 +17,9 @@ from drfold_lib.targets.text import is_missing, located, number, position, read_
 CONTACT, _SLACK, UNBOUNDED = 8.0, 1.0, 10_000.0
 MAX_RESTRAINTS = 5000
 _ENDS = ("1", "2")
+#: A heading that seems to hold distances, and the unit in a heading.
+_LENGTH_HEADING = re.compile(r"dist|bound|limit|cutoff|range|length|^m(in|ax)|nm$|å|angstr")
+_UNIT, _ANGSTROM = re.compile(r"\((.*)\)"), re.compile(r"\s*(a|å|(a|å)ngstr(o|ö)e?ms?)?\s*", re.I)
 TABLE = Layout(
     required=("residue1", "residue2"),
     optional=("chain1", "chain2", "atom1", "atom2", "min", "max", "distance", "weight"),
@@ -32,6 +36,8 @@ TABLE = Layout(
         if name or mark in "ij"
     }
     | dict.fromkeys(("low", "lower", "minimum", "dmin", "mindistance", "mindist"), "min")
+    | dict.fromkeys(("lowerbound", "lowerlimit", "lb"), "min")
+    | dict.fromkeys(("upperbound", "upperlimit", "ub", "cutoff", "threshold"), "max")
     | dict.fromkeys(("high", "upper", "maximum", "dmax", "maxdistance", "maxdist"), "max")
     | {"dist": "distance"},
     delimiters="\t,;| ",
@@ -48,12 +54,27 @@ def read_restraints(path: Path, chains: tuple[str, ...]) -> tuple[Restraint, ...
         )
     restraints = []
     with located(path.name, ", "):
+        with located(f"line {header[0] + 1}"):
+            _check_headings(TABLE.headings(lines, *header))
         for line, cells, problem in TABLE.rows(lines, *header):
             with located(f"line {line}"):
                 if problem:
                     raise InputError(problem)
                 restraints.append(parse_restraint(cells, chains))
     return tuple(restraints)
+
+
+def _check_headings(headings: Mapping[str, str]) -> None:
+    """A distance that was not read, or not in Å, would silently become another restraint."""
+    for heading, column in headings.items():
+        if column in ("min", "max", "distance"):
+            if not all(map(_ANGSTROM.fullmatch, _UNIT.findall(heading))):
+                raise InputError(f"the column {heading!r} is not in Å; give Å (1 nm is 10 Å)")
+        elif _LENGTH_HEADING.search(column):
+            raise InputError(
+                f"unknown column {heading!r}; name distances in Å min, max or distance, "
+                "or remove the column"
+            )
 
 
 def parse_restraint(cells: Mapping[str, str], chains: tuple[str, ...]) -> Restraint:
@@ -86,15 +107,30 @@ def _residue(cell: str, chain: str, chains: tuple[str, ...]) -> int:
     named, _, digits = (part.strip() for part in cell.rpartition(":"))
     if named and chain and named != chain:
         raise InputError(f"{cell!r} is not in chain {chain!r}; name the chain once")
-    if not (chain := named or chain):
-        return position(digits, sum(map(len, chains)))
     names = list(CHAIN_NAMES[: len(chains)])
+    if not (chain := named or chain):
+        if digits[:1].upper() in names[1:] and digits[1:].isdecimal():
+            raise InputError(f"write {digits[0]}:{digits[1:]} for a chain, or else {digits[1:]}")
+        return _lettered(digits, "".join(chains))
     if chain not in names and (chain := chain.upper()) not in names:
         raise InputError(f"there is no chain {chain!r}; the chains are {', '.join(names)}")
     index = names.index(chain)
     starts = [0, *itertools.accumulate(map(len, chains))]
     with located(f"chain {chain}"):
-        return starts[index] + position(digits, len(chains[index]))
+        return starts[index] + _lettered(digits, chains[index])
+
+
+def _lettered(cell: str, sequence: str) -> int:
+    """`7`, or `U7` if that is its letter."""
+    if not (match := re.fullmatch(r"([ACGUT])[ -]?(\d+)", cell.upper())):
+        return position(cell, len(sequence))
+    index = position(match[2], len(sequence))
+    if not same_letters(match[1].replace("T", "U"), sequence[index]):
+        raise InputError(
+            f"nucleotide {match[2]} is {sequence[index]}, not {match[1]}; "
+            "number them from 1, as in the target"
+        )
+    return index
 
 
 def _atom(cell: str, letter: str) -> str:

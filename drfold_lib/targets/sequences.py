@@ -51,4 +51,6 @@ def _check_letters(letters: str) -> None:
     place = f"{stray.group()!r} at position {stray.start() + 1}"
     if stray.group() in "-.~":
         raise InputError(f"the sequence has a gap, {place}; remove the alignment's gaps")
+    if stray.group() in "+/:,;|":
+        raise InputError(f"{place} is not a nucleotide; join chains with {CHAIN_SEPARATOR}")
     raise InputError(f"{place} is not a nucleotide; use A, C, G, U or T, and N if unknown")

@@ -1,5 +1,6 @@
 """Target sheets: TSV or CSV with a header row."""
 
+import logging
 from collections.abc import Iterator
 
 from drfold_lib.targets.delimited import Layout
@@ -10,8 +11,15 @@ _SHEET = Layout(
     required=("id", "sequence"),
     optional=("structure", "shape", "dms", "msa", "restraints", "models", "native"),
     aliases={"reactivities": "shape", "reactivity": "shape", "secondarystructure": "structure"},
+    stand_ins=dict.fromkeys(("name", "target", "targetid", "rna"), "id")
+    | dict.fromkeys(("seq", "rnasequence"), "sequence")
+    | dict.fromkeys(("dotbracket", "ss"), "structure")
+    | dict.fromkeys(("alignment", "alignments"), "msa")
+    | dict.fromkeys(("contacts", "distances", "constraints"), "restraints"),
 )
 find_header = _SHEET.find_header
+
+_log = logging.getLogger(__name__)
 
 
 def sheet_records(lines: list[str], header: int, delimiter: str) -> Iterator[Record]:
@@ -19,3 +27,11 @@ def sheet_records(lines: list[str], header: int, delimiter: str) -> Iterator[Rec
         given = {name: cell for name, cell in cells.items() if not is_missing(cell)}
         # Text such as NA is a fine id.
         yield Record(line, problem=problem, **(given | {"id": cells["id"]}))
+
+
+def note_unread_columns(lines: list[str], header: int, delimiter: str) -> None:
+    """They may be the user's notes, or knowledge under a heading that we do not know."""
+    headings = _SHEET.headings(lines, header, delimiter).items()
+    read = _SHEET.required + _SHEET.optional
+    if unread := [repr(heading) for heading, column in headings if heading and column not in read]:
+        _log.warning("note: not reading %s; the columns are %s", ", ".join(unread), ", ".join(read))

@@ -11,6 +11,7 @@ from drfold_lib.atoms.rebuild import rebuild
 from drfold_lib.features.inputs import given_pairs, shortcut_inputs, target_inputs, with_pairs
 from drfold_lib.features.secondary import predict_pairs
 from drfold_lib.features.templates.hits import Hit
+from drfold_lib.folding.agreement import commonest_shape
 from drfold_lib.folding.confidence import expected_score, predicted_lddt
 from drfold_lib.folding.consensus import contact_separations
 from drfold_lib.folding.fold import fold
@@ -77,6 +78,26 @@ def test_outside_models_that_agree_outvote_one_that_does_not(blind, native):
     (best,) = blind(models=[OutsideModel("backwards", native.beads[::-1]), *alike])
     assert best.origin == "agreed"
     assert rmsd(best.beads, native.beads) < 3
+
+
+def test_the_networks_do_not_overrule_models_that_agree(blind, native):
+    rng = np.random.default_rng(0)
+    alike = [OutsideModel(f"m{k}", native.beads + rng.normal(0, 0.3, (27, 3, 3))) for k in range(3)]
+    (best,) = blind(models=alike)
+    assert rmsd(best.beads, native.beads) < 0.6
+    assert (best.partners == canonical_partners(native)).mean() > 0.9
+
+
+def test_our_own_model_given_back_does_not_raise_its_confidence(blind):
+    (own,) = blind()
+    (again,) = blind(models=[OutsideModel("ours", own.beads)])
+    assert again.confidence == pytest.approx(own.confidence, abs=0.02)
+
+
+def test_the_commonest_shape_is_the_majoritys_in_any_orientation(native):
+    turns = Rotation.random(5, rng=0).as_matrix()
+    shapes = np.array([native.beads[::-1]] * 2 + [native.beads] * 3) @ turns[:, None]
+    assert rmsd(commonest_shape(shapes, np.ones((5, len(native)))), native.beads) < 0.3
 
 
 def test_outside_distances_can_replace_ours(blind, native):

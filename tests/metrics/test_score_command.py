@@ -38,7 +38,7 @@ def test_one_pair_is_one_object(model, native):
     found = run_json(model, native)
     assert list(found) == ["model", *METRICS]
     assert found["tm"] == pytest.approx(0.7409, abs=1e-4)
-    assert ["tm", "0.741"] in [line.split() for line in run(model, native).stdout.splitlines()]
+    assert ["tm", "0.741"] in [line.split()[:2] for line in run(model, native).stdout.splitlines()]
 
 
 def test_a_model_alone_gets_its_geometry(model):

@@ -91,7 +91,7 @@ def test_reactivities_in_each_layout(read, text):
 
 
 @seeded
-@given(st.lists(st.none() | st.floats(-2, 9), min_size=11, max_size=11), st.sampled_from(",; "))
+@given(st.lists(st.none() | st.floats(-2, 5), min_size=11, max_size=11), st.sampled_from(",; "))
 def test_reactivities_in_a_cell_and_dms_on_a_and_c_alone(read, values, delimiter):
     values = [0.5, *values]
     cell = delimiter.join("N/A" if value is None else str(value) for value in values)
@@ -224,3 +224,39 @@ def test_models_are_files_or_folders(tmp_path):
     assert (one.models, one.distances) == ((tmp_path / names[0],), (tmp_path / "x.npz",))
     assert two.models == tuple(tmp_path / name for name in names[:3])
     assert "cannot read the models 'absent.pdb'" in three.problem
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "residue1,residue2,upper bound\n2,11,25",
+        "i,j,Cutoff (Angstroms),score\nG2,c 11,25,0.9",
+        "residue1,residue2,max (Å)\nA:G2,11,25",
+    ],
+)
+def test_a_range_and_its_residues_are_read_as_biologists_write_them(read, table):
+    assert read("Contacts", table).restraints == (Restraint(1, 10, 0.0, 25.0),)
+
+
+@pytest.mark.parametrize(
+    ("table", "cause"),
+    [
+        ("i,j,distance (nm)\n2,11,2.5", "not in Å"),
+        ("i,j,max_nm\n2,11,2.5", "unknown column 'max_nm'"),
+        ("i,j,linker length\n2,11,25", "unknown column 'linker length'"),
+        ("i,j\nU2,11", "nucleotide 2 is G, not U"),
+    ],
+)
+def test_a_restraint_that_would_be_misread_is_refused(read, table, cause):
+    assert cause in read("restraints", table).problem
+
+
+def test_a_letter_that_may_name_a_chain_is_refused(read):
+    assert "write C:2" in read("restraints", "i,j\n1,C2", "GCGC&GCGC&GCGC").problem
+
+
+@pytest.mark.parametrize("scale", [3000, 0.02])
+def test_raw_reactivities_are_refused(read, scale):
+    values = np.random.default_rng(0).random(2 * len(SEQUENCE))
+    assert not read("shape", "\n".join(map(str, values)), 2 * SEQUENCE).problem
+    assert "normalise" in read("shape", "\n".join(map(str, scale * values)), 2 * SEQUENCE).problem

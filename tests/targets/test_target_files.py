@@ -185,3 +185,14 @@ def test_folders_are_safe_and_distinct(names):
 @pytest.mark.parametrize("name", ["007", "NA", "tRNA-Phe_1.2"])
 def test_a_plain_id_is_its_own_folder(name):
     assert folder_name(name) == name
+
+
+def test_name_stands_for_id_only_where_there_is_none(read, caplog):
+    assert read(SHEET.replace("id,", "Name,")) == CLEAN
+    assert not caplog.text
+    assert [target.id for target in read("Name,id,sequence\nfirst,a,ACGU\n")] == ["a"]
+    assert "not reading 'Name'" in caplog.text
+
+
+def test_chains_joined_another_way_are_told_the_right_one(read):
+    assert "join chains with &" in read(">a\nGCGAUC+GAUCGC\n")[0].problem

@@ -53,6 +53,11 @@ def test_contacts_alone_and_then_models_in_one_folder(project):
     models = [after[f"predictions/{name}/model_1.pdb"] for name in maps]
     assert models[0] == models[2] != models[1]
 
+    summary = project.table()
+    project.run(project.command("contacts", "sheet.csv", "-o", "out"))
+    assert project.table() == summary and summary[0]["confidence"]
+    assert (project.folder / "out/contacts_summary.tsv").read_text().count("\tok\t") == 3
+
 
 @pytest.mark.skipif(
     not (shutil.which("cmsearch") or os.environ.get("CI")), reason="needs BLAST and Infernal"

@@ -41,6 +41,8 @@ for rank, model in enumerate(prediction.models, start=1):
         ({"restraints": [{"residue1": 1, "residue2": 10}]}, "no nucleotide '10'"),
         ({"restraints": [{"residue1": 1, "residue2": 9, "maxx": 3}]}, "unknown column 'maxx'"),
         ({"outside_models": "absent.pdb"}, "absent.pdb"),
+        ({"models": ["a.pdb"]}, "outside_models"),
+        ({"restraints": [(1, 9)]}, "a dictionary"),
         ({"max_length": 8}, "longer than the limit"),
     ],
 )

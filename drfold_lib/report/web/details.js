@@ -28,7 +28,9 @@ function modelsCard({ models, tables }, folder) {
     [...header, "Mean predicted lDDT", "RMSD to model 1 (Å)", "Files"],
     ...models.map(({ confidence, length, rmsd }, k) => [...rows[k],
       (confidence.reduce((a, b) => a + b) / length).toFixed(0), rmsd.toFixed(1), files(k + 1)]),
-  ]), "Confidence is the predicted TM-score, from 0 to 1. RMSD is over C3′ atoms.");
+  ]), "Confidence is the predicted TM-score, from 0 to 1. RMSD is over C3′ atoms. "
+    + "Origin is what a model followed: the networks (e2e), one template or given model, all templates "
+    + "(consensus) or what the given models agree on (agreed). The rest are variations of the networks' fold.");
 }
 
 function checksCard({ models }) {

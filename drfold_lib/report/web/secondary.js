@@ -101,6 +101,18 @@ function residueDots(model, points, colours) {
   return [...dots, ...letters];
 }
 
+/** Every tenth residue's number, on the side away from its partner or its loop. */
+function numbered(model, points, partner) {
+  return points.flatMap((point, i) => {
+    if (i % 10 !== 9 || !points[i + 1] || model.length > LETTERED_LENGTH) return [];
+    const inner = partner.has(i) ? points[partner.get(i)]
+      : point.map((_, axis) => (points[i - 1][axis] + points[i + 1][axis]) / 2);
+    const reach = 1.2 / (Math.hypot(point[0] - inner[0], point[1] - inner[1]) || 1);
+    const [x, y] = point.map((value, axis) => value + reach * (value - inner[axis]));
+    return svg("text", { x, y, "font-size": 0.6, fill: css(PAIR_COLOUR) }, String(i + 1));
+  });
+}
+
 function diagram(model, colours, aspect) {
   const [nested = [], ...others] = nestedLevels(model.pairs()), knots = others.flat();
   const points = turnedToFit(loopLayout(model.length, nested), aspect);
@@ -111,12 +123,13 @@ function diagram(model, colours, aspect) {
     const [x, y] = point.map((value, axis) => 2 * value - points[i + 1][axis]);
     return svg("text", { x, y, "font-size": 0.75, fill: css(PAIR_COLOUR) }, "5′");
   });
+  const numbers = numbered(model, points, new Map(nested.flatMap(([i, j]) => [[i, j], [j, i]])));
   return {
     box: bounds(points, 1.6),
     shapes: [
       stroke(points.map((point, i) => `${starts(i) ? "M" : "L"}${point}`).join(""), 0xb9c0ca, 1),
       stroke(lines(nested), PAIR_COLOUR, 1.4), stroke(lines(knots), KNOT_COLOUR, 1),
-      ...residueDots(model, points, colours), ...ends,
+      ...residueDots(model, points, colours), ...ends, ...numbers,
     ],
     legend: [key(PAIR_COLOUR, `${nested.length} nested pairs`),
       knots.length ? key(KNOT_COLOUR, `${knots.length} across them`) : ""],
