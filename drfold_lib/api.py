@@ -87,7 +87,7 @@ def predict(
         inputs = read_inputs(chosen, [replace(target, restraints=merged)])
         run = Path(folder, "runs", "only")
         plan = plan_run(inputs, Request(until="minimise"), run)
-        numba_cache(Path(folder, "numba"))
+        numba_cache()
         if "homologues" in plan.jobs:
             index_homologues(plan)
         (molecule,) = read_shard(run, 0)

@@ -17,6 +17,7 @@ from drfold_lib.cli.score import score
 from drfold_lib.cli.status import status
 from drfold_lib.cli.train import train
 from drfold_lib.errors import InputError
+from drfold_lib.pipeline.compiling import numba_cache
 from drfold_lib.pipeline.isolation import RARE_COLLECTION
 
 app = typer.Typer(
@@ -39,10 +40,14 @@ def _echo_version(wanted: bool) -> None:
 
 @app.callback()
 def _options(
+    context: typer.Context,
     version: Annotated[
         bool, typer.Option("--version", callback=_echo_version, help="Print the version.")
     ] = False,
-) -> None: ...
+) -> None:
+    # The workflow's jobs choose for themselves, on their own nodes.
+    if context.invoked_subcommand not in ("predict", "contacts", "status", "schema"):
+        numba_cache()
 
 
 def main() -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from jaxtyping import Float, Int
+from jaxtyping import Bool, Float, Int
 
 from drfold_lib.folding.guides import Beads, Guide, completed
 from drfold_lib.folding.problem import AGREED, Fold, Problem
@@ -13,8 +13,9 @@ from drfold_lib.structure.frames import Frames
 from drfold_lib.structure.model import Structure
 from drfold_lib.structure.pairs import canonical_partners, greedy_partners, pair_deviations
 
-#: Under one, so that a single outside model is followed where it differs from ours.
-_OWN_VOTE = 0.8
+#: Our fold has a vote for each so much confidence, and at least this share of one. So a single
+#: outside model is followed where it differs from ours, unless we are sure.
+_CONFIDENCE_A_VOTE, _LEAST_VOTE = 0.45, 0.8
 #: The vote of a residue that a model lacks, and that was filled in from ours.
 _FILLED_VOTE = 1e-3
 #: Residues agree within the TM-score's d0 and this many Å. More would blur rival folds.
@@ -26,17 +27,22 @@ _TRUST, _HALF_TRUST = 2.0, 20.0
 _MAX_PAIR_DEVIATION = 3.5
 
 
-def agreed_fold(problem: Problem, own: Fold, models: Sequence[Guide]) -> Fold:
+def agreed_fold(problem: Problem, own: Fold, confidence: float, models: Sequence[Guide]) -> Fold:
     """`models` are the outside ones, most promising first. The user's pairs and distances hold."""
     shapes = [own.frames.beads, *(completed(m, own.frames.beads, problem.error) for m in models)]
-    votes = [np.full(len(own.partners), _OWN_VOTE)]
+    votes = [np.full(len(own.partners), max(confidence / _CONFIDENCE_A_VOTE, _LEAST_VOTE))]
     votes += [np.where(model.placed, 1.0, _FILLED_VOTE) for model in models]
     beads = commonest_shape(np.array(shapes), np.array(votes))
     centres = beads.mean(1)
     trust = _TRUST / (1 + np.linalg.norm(centres[:, None] - centres, axis=-1) / _HALF_TRUST)
     pairings = [canonical_partners(Structure.from_beads(problem.chains, m.beads)) for m in models]
-    partners = _fitting_pairs(beads, [own.partners, *pairings], problem.known)
-    held = model_restraints(beads, trust, problem.rng)
+    placed = np.array([model.placed for model in models], dtype=np.float32)
+    # The networks still place what no model has together, such as two chains.
+    unseen = placed.T @ placed == 0
+    partners = _fitting_pairs(beads, [own.partners, *pairings], problem.known, unseen)
+    held = model_restraints(beads, trust * ~unseen, problem.rng) + problem.geometry_restraints(
+        unseen
+    )
     return problem.solve(AGREED, beads, held, partners, predicted=False)
 
 
@@ -67,11 +73,15 @@ def _climb(
 
 
 def _fitting_pairs(
-    beads: Beads, pairings: list[Int[np.ndarray, " res"]], known: Int[np.ndarray, " res"]
+    beads: Beads,
+    pairings: list[Int[np.ndarray, " res"]],
+    known: Int[np.ndarray, " res"],
+    unseen: Bool[np.ndarray, "res res"],
 ) -> Int[np.ndarray, " res"]:
-    """The `known` pairs, and then those of `pairings` that fit `beads` best."""
+    """The `known` pairs; those of `pairings` that fit `beads` best; and those that are `unseen`."""
     i, j = np.tile(np.arange(len(beads)), len(pairings)), np.concatenate(pairings)
     deviation = np.where(j < 0, np.inf, pair_deviations(beads, i, j))
-    order = np.argsort(deviation, kind="stable")[: (deviation < _MAX_PAIR_DEVIATION).sum()]
+    kept = (deviation < _MAX_PAIR_DEVIATION) | (unseen[i, j] & (j >= 0))
+    order = np.flatnonzero(kept)[np.argsort(deviation[kept], kind="stable")]
     given = np.flatnonzero(known >= 0)
     return greedy_partners(len(beads), np.r_[given, i[order]], np.r_[known[given], j[order]])

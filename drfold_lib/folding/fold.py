@@ -85,7 +85,7 @@ def fold(
     folds = {judge(each): each for each in (own, *follow_templates(problem, own, templates))}
     ranked = _by_confidence(folds)
     if outside:
-        agreed = judge(agreed_fold(problem, folds[ranked[0]], outside))
+        agreed = judge(agreed_fold(problem, folds[ranked[0]], ranked[0].confidence, outside))
         followed = map(judge, follow_guides(problem, own, outside[: models - 1]))
         ranked = [agreed, *_by_confidence([*ranked, *followed])]
     chosen = ranked[:1]

@@ -25,7 +25,7 @@ _E2E, _LINK, _CLASH, _LIKELY_PAIR, _FORCED_PAIR = 1.0, 100.0, 2.0, 3.0, 10.0
 #: The strength of all but the predictions in the first round, and in those that overrule them.
 _LOOSE, _OVERRULING = 0.1, (2.0, 6.0, 20.0, 60.0)
 #: N-N across a pair and C4'-P along the chain, in Å.
-_OPEN_PAIR, _BROKEN_LINK = 10.0, 5.5
+_CRUSHED_PAIR, _OPEN_PAIR, _BROKEN_LINK = 7.5, 10.0, 5.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,16 +64,26 @@ class Problem:
             *knowledge.separations,
             *contact_separations(knowledge.contacts, self.partners),
         ]
-        self.learnt = Restraints()
-        if settings.geometry_weight:
-            self.learnt += sources.geometry_restraints(
-                self.geometry, settings.geometry_weight, settings.dihedral_weight
-            )
+        #: From the user's files of another predictor's distances.
+        self.outside = Restraints()
         for outside in knowledge.distances:
-            self.learnt += sources.outside_restraints(outside, settings.outside_weight)
+            self.outside += sources.outside_restraints(outside, settings.outside_weight)
+        self.learnt = self.geometry_restraints() + self.outside
         for member in members if settings.e2e_weight else ():
             trust = _E2E * settings.e2e_weight / len(members) / member.error.astype(float) ** 2
             self.learnt += sources.model_restraints(member.beads, trust, self.rng)
+
+    def geometry_restraints(self, among: Bool[np.ndarray, "res res"] | None = None) -> Restraints:
+        """The geometry potential, on all its pairs or on some."""
+        geometry, settings = self.geometry, self.settings
+        if not settings.geometry_weight:
+            return Restraints()
+        if among is not None:
+            kept = among[*geometry.pairs.T]
+            geometry = GeometryPrediction(*(values[kept] for values in vars(geometry).values()))
+        return sources.geometry_restraints(
+            geometry, settings.geometry_weight, settings.dihedral_weight
+        )
 
     def solve(
         self,
@@ -87,22 +97,25 @@ class Problem:
         """Minimise while strands may still pass through each other, and then in earnest.
 
         Where the predictions still keep the fold from what the user gave, they are overruled.
-        Without `predicted`, the networks have no say.
+        Without `predicted`, the networks have no say but through `extra`.
         """
         partners = self.partners if partners is None else partners
         frames = Frames.from_beads(start.astype(float))
         separations = [*(self.separations if predicted else self.given), *guesses]
-        wishes = (self.learnt if predicted else Restraints()) + (extra or Restraints())
+        wishes = (self.learnt if predicted else self.outside) + (extra or Restraints())
+        weight = np.where(partners == self.partners, _LIKELY_PAIR * self.probability, _FORCED_PAIR)
+        weight = weight if predicted else np.full(len(partners), _LIKELY_PAIR)
         for strength in (_LOOSE, 1.0, *_OVERRULING):
             if strength > 1 and self._obeys(frames):
                 break
-            potential = self._potential(frames, separations, partners, strength, wishes)
+            potential = self._potential(frames, separations, partners, weight, strength, wishes)
             frames, _ = potential.minimise(frames, self.settings.steps // 2)
         return Fold(frames, partners, origin)
 
     def energy(self, fold: Fold) -> float:
         """Under the restraints that all of the target's folds share."""
-        potential = self._potential(fold.frames, self.separations, self.partners, 1.0, self.learnt)
+        pairs = self.partners, _LIKELY_PAIR * self.probability
+        potential = self._potential(fold.frames, self.separations, *pairs, 1.0, self.learnt)
         return potential(to_variables(fold.frames))[0]
 
     def _obeys(self, frames: Frames) -> bool:
@@ -111,20 +124,21 @@ class Problem:
         across = np.linalg.norm(beads[paired, N] - beads[self.forced[paired], N], axis=-1)
         links = np.linalg.norm(beads[:-1, C4] - beads[1:, P], axis=-1)[np.diff(self.chain) == 0]
         missed = share_missed(self.given, self.sequence, frames)
-        return not (missed or (across > _OPEN_PAIR).any() or (links > _BROKEN_LINK).any())
+        unpaired = (across < _CRUSHED_PAIR) | (across > _OPEN_PAIR)
+        return not (missed or unpaired.any() or (links > _BROKEN_LINK).any())
 
     def _potential(
         self,
         near: Frames,
         separations: list[Separation],
         partners: Int[np.ndarray, " res"],
+        weight: Float[np.ndarray, " res"],
         strength: float,
         wishes: Restraints,
     ) -> Potential:
-        """`strength` multiplies all but `wishes`."""
+        """`weight` is that of each residue's pair. `strength` multiplies all but `wishes`."""
         bounds = separation_restraints(separations, self.sequence, near, strength)
         strength *= self.settings.physics_weight
-        weight = np.where(partners == self.partners, _LIKELY_PAIR * self.probability, _FORCED_PAIR)
         weight = np.where(self.known >= 0, _FORCED_PAIR * (self.forced >= 0), weight)
         chain = sources.chain_restraints(self.chain, strength * _LINK)
         pairs = sources.pair_restraints(partners, strength * weight)

@@ -1,10 +1,11 @@
 """Running a trained network on this machine: its number format, and batches on a GPU."""
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, islice
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from drfold_lib.networks.network import SIDE_MULTIPLE, Network, Output, stack_padded
 
@@ -41,20 +42,23 @@ def run_network(
     network: Network, targets: Sequence[Inputs], shift: int, with_frames: bool, float32: bool
 ) -> Iterator[Output]:
     """For each target in turn, an output of one row, which starts `shift` places in."""
-    device = next(network.parameters()).device
     coarse = has_fast_bfloat16() and not float32
-    for ((rows, side), _), alike in groupby(targets, _kind):
-        waiting = list(alike)
-        for start in range(0, len(waiting), rows):
-            real = waiting[start : start + rows]
-            batch = stack_padded(real + real[:1] * (rows - len(real)), [shift] * rows, side)
-            with torch.autocast(device.type, torch.bfloat16, enabled=coarse):
-                output = network(
-                    {name: array.to(device) for name, array in batch.items()},
-                    with_frames=with_frames,
-                )
-            yield from map(output.row, range(len(real)))
+    for (rows, side), alike in groupby(targets, lambda inputs: batch_shape(len(inputs["mask"]))):
+        while waiting := list(islice(alike, rows)):
+            outputs: dict[int, Output] = {}
+            # Those with templates, say, cannot share a pass with those that have none.
+            for kind in dict.fromkeys(map(frozenset, waiting)):
+                places = [k for k, inputs in enumerate(waiting) if inputs.keys() == kind]
+                filled = [waiting[k] for k in places + places[:1] * (rows - len(places))]
+                batch = stack_padded(filled, [shift] * rows, side)
+                output = _forward(network, batch, with_frames, coarse)
+                outputs |= {place: output.row(row) for row, place in enumerate(places)}
+            yield from map(outputs.pop, range(len(waiting)))
 
 
-def _kind(inputs: Inputs) -> tuple[tuple[int, int], set[str]]:
-    return batch_shape(len(inputs["mask"])), set(inputs)
+def _forward(network: Network, batch: dict[str, Tensor], with_frames: bool, coarse: bool) -> Output:
+    device = next(network.parameters()).device
+    with torch.autocast(device.type, torch.bfloat16, enabled=coarse):
+        return network(
+            {name: array.to(device) for name, array in batch.items()}, with_frames=with_frames
+        )

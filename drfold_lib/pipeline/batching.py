@@ -1,6 +1,7 @@
 """On a GPU, a network's task is computed together with the next ones of like length."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from itertools import islice, takewhile
 from typing import Any, TypeVar
 
@@ -20,12 +21,10 @@ def in_company(step: Step, predict: Callable[[list[Step]], list[_Result]]) -> _R
     near = takewhile(lambda each: batch_shape(each.molecule.length) == shape, step.following)
     due = (each for each in near if each.task.member == step.task.member and each.is_due())
     company = list(islice(due, shape[0] - 1))
-    try:
-        own, *others = predict([step, *company])
-    except (ArithmeticError, RuntimeError, ValueError):
-        if not company:
-            raise
+    if company:
         # The fault may be another target's, which must fail alone.
-        return predict([step])[0]
-    _ahead.update(zip((each.task.key for each in company), others, strict=True))
-    return own
+        with suppress(ArithmeticError, RuntimeError, ValueError):
+            own, *others = predict([step, *company])
+            _ahead.update(zip((each.task.key for each in company), others, strict=True))
+            return own
+    return predict([step])[0]

@@ -1,12 +1,14 @@
 """Numba compiles once for an installation, also a read-only one on which many jobs start."""
 
+import atexit
 import fcntl
+import hashlib
 import os
+import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-
-from drfold_lib.pipeline.keys import digest
 
 _PACKAGE = Path(__file__).parents[1]
 
@@ -22,23 +24,46 @@ def writable(folder: Path) -> bool:
     return os.access(folder, os.W_OK)
 
 
-def numba_cache(fallback: Path) -> Path:
-    """The folder in which Numba will keep our compiled code. Call it before Numba is imported."""
-    chosen = os.environ.get("NUMBA_CACHE_DIR")
+def numba_cache(fallback: Path | None = None) -> Path:
+    """The folder in which Numba will keep our compiled code. Call it before Numba is imported.
+
+    Where no lasting place can be written, it is `fallback`, or else a temporary folder.
+    """
+    chosen, own = os.environ.get("NUMBA_CACHE_DIR"), _PACKAGE / "__pycache__"
     # Numba's own order. It refuses to run when it can write to none of them.
-    for folder in (chosen and Path(chosen), _PACKAGE / "__pycache__", user_cache() / "numba"):
-        if folder and writable(folder):
-            return folder
-    fallback.mkdir(parents=True, exist_ok=True)
-    os.environ["NUMBA_CACHE_DIR"] = str(fallback)
-    return fallback
+    places = (Path(chosen) if chosen else None, own, user_cache() / "numba", fallback)
+    folder = next((place for place in places if place and writable(place)), None)
+    if folder is None:
+        folder = Path(tempfile.mkdtemp(prefix="drfold-"))
+        atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    if folder != own:
+        os.environ["NUMBA_CACHE_DIR"] = str(folder)
+    if not writable(own):
+        _copy_compiled(folder)
+    return folder
+
+
+def _copy_compiled(cache: Path) -> None:
+    """Numba reads no folder that it cannot write, so it gets a copy of the installation's code."""
+    for compiled in {index.parent for index in _PACKAGE.glob("**/__pycache__/*.nbi")}:
+        source = compiled.parent
+        # Numba's name for the folder of a package's code.
+        copy = cache / f"{source.name}_{hashlib.sha1(bytes(source)).hexdigest()}"
+        if not copy.exists():
+            with tempfile.TemporaryDirectory(dir=cache) as scratch, suppress(OSError):
+                staged = Path(scratch, "copy")
+                staged.mkdir()
+                for file in compiled.glob("*.nb[ic]"):
+                    shutil.copyfile(file, staged / file.name)
+                # If another job was first, its copy stays.
+                staged.rename(copy)
 
 
 @contextmanager
 def first_in_line(cache: Path, stage: str, version: str) -> Iterator[None]:
     """Until one job has finished this block for this code, let in one job at a time."""
-    stamp = digest(str(_PACKAGE), version).encode()
-    path = cache / f"drfold-{stage}-{digest(str(_PACKAGE))[:8]}.compiled"
+    installation, stamp = hashlib.sha1(bytes(_PACKAGE)).hexdigest()[:8], version.encode()
+    path = cache / f"drfold-{stage}-{installation}.compiled"
     with path.open("ab+") as file:
         if path.read_bytes() != stamp:
             # Without locks on this file system, each job compiles for itself.

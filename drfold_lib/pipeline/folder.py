@@ -49,6 +49,9 @@ class ResultFolder:
     def store(self) -> Store:
         return Store(self.work / "store")
 
+    def has_models(self) -> bool:
+        return any(ResultFolder(self.root).receipts.glob("*.json"))
+
     def database_index(self, digest: str) -> Path:
         return self.work / "databases" / digest
 

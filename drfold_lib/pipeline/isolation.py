@@ -3,6 +3,7 @@
 import errno
 import gc
 import multiprocessing
+import re
 import signal
 import sys
 import traceback
@@ -87,7 +88,9 @@ class Worker:
                 return "disk", str(error)
             traceback.print_exc()
             # PyTorch reports a failed allocation as a RuntimeError.
-            if isinstance(error, MemoryError) or "allocate memory" in str(error):
+            if isinstance(error, MemoryError) or re.search(
+                "allocate memory|out of memory", str(error)
+            ):
                 return "died", f"out of memory; {_OUT_OF_MEMORY}"
             return "failed", _described(error)
         return "done", ""

@@ -90,12 +90,13 @@ def _publish_contact_summary(results: ResultFolder, outcomes: list[Outcome]) -> 
         for row, status, message in map(attrgetter("row", "status", "message"), outcomes)
     ]
     text = table_text([("id", "status", "length", "confidence", "message", "folder"), *rows])
-    summary, name = Publication.of_report(results), results.summary.name
-    if summary.owns(name) and any(results.receipts.glob("*.json")):
-        # The models' summary has their confidence and scores, which must not be lost.
-        name = f"contacts_{name}"
-        summary = Publication(results.root, results.work / "contacts_report.json")
-    summary.publish(digest(text), {name: text.encode()}, {})
+    name, beside = results.summary.name, Publication.of_contact_report(results)
+    if results.has_models():
+        # Their summary has their confidence and scores, which must not be lost.
+        beside.publish(digest(text), {f"contacts_{name}": text.encode()}, {})
+    else:
+        beside.withdraw()
+        Publication.of_report(results).publish(digest(text), {name: text.encode()}, {})
 
 
 def _is_small(plan: Plan) -> bool:

@@ -127,18 +127,22 @@ def _forced(request: Request, salts: Keys) -> set[str]:
 
 
 def _withdraw_stale(results: ResultFolder, rows: list[Row], contact_keys: dict[str, str]) -> None:
-    models, withdrawn = ResultFolder(results.root), False
-    for row in rows:
-        maps = Publication.of_target(results.contacts, row.folder)
-        stale = maps.withdraw(contact_keys.get(row.folder, ""))
-        # A run for contacts alone does not know the settings that the models were made with.
-        if results.product == "models" or stale:
-            stale |= Publication.of_target(models, row.folder).withdraw(row.rank_key)
-        withdrawn |= stale
-    if withdrawn:
-        Publication.of_report(results).withdraw()
-    if withdrawn or results.product == "models":
+    maps = [
+        Publication.of_target(results.contacts, row.folder).withdraw(
+            contact_keys.get(row.folder, "")
+        )
+        for row in rows
+    ]
+    if any(maps):
+        Publication.of_contact_report(results).withdraw()
+    # A run for contacts alone does not know what the models were made from, and leaves them be.
+    if results.product == "models":
+        models = [Publication.of_target(results, row.folder).withdraw(row.rank_key) for row in rows]
+        if any(maps + models):
+            Publication.of_report(results).withdraw()
         withdraw_stale_report(results, rows)
+    elif any(maps) and not results.has_models():
+        Publication.of_report(results).withdraw()
 
 
 @dataclass

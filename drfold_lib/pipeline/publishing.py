@@ -27,6 +27,11 @@ class Publication:
     def of_report(cls, results: ResultFolder) -> Self:
         return cls(results.root, results.work / "report.json")
 
+    @classmethod
+    def of_contact_report(cls, results: ResultFolder) -> Self:
+        """The summary of a run for contacts alone, where the folder has models too."""
+        return cls(results.root, results.work / "contacts_report.json")
+
     def facts(self, key: str) -> dict[str, Any] | None:
         """What was noted with the files, if they were made from `key` and are all whole."""
         receipt = read_document(self.receipt)

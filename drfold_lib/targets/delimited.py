@@ -4,7 +4,7 @@ import csv
 import difflib
 import itertools
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -23,6 +23,12 @@ class Row(NamedTuple):
     problem: str
 
 
+class Column(NamedTuple):
+    heading: str
+    name: str
+    first_value: str
+
+
 @dataclass(frozen=True)
 class Layout:
     """The columns of one kind of table. Any other column holds the user's notes."""
@@ -32,8 +38,8 @@ class Layout:
     #: Other headings of a column.
     aliases: Mapping[str, str] = field(default_factory=dict)
     delimiters: str = "\t,;|"
-    #: Headings that stand for a column only where no other does.
-    stand_ins: Mapping[str, str] = field(default_factory=dict)
+    #: Headings that stand for a column only where no other does, the likeliest first.
+    stand_ins: Sequence[tuple[str, str]] = ()
 
     def find_header(self, lines: list[str]) -> tuple[int, str] | None:
         """The index of the header row and its delimiter, if these lines are such a table."""
@@ -65,15 +71,21 @@ class Layout:
         """What each heading means: one of our columns, or else its own plain text."""
         plain = (_DECORATION.sub("", heading).lower() for heading in headings)
         names = [self.aliases.get(name, name) for name in plain]
-        for stand_in, column in self.stand_ins.items():
+        for stand_in, column in self.stand_ins:
             if stand_in in names and column not in names:
                 names[names.index(stand_in)] = column
         return names
 
-    def headings(self, lines: list[str], header: int, delimiter: str) -> dict[str, str]:
-        """The column that each heading stands for."""
-        cells = next(_split(lines, header, delimiter))[1]
-        return dict(zip(cells, self.columns(cells), strict=True))
+    def survey(self, lines: list[str], header: int, delimiter: str) -> list[Column]:
+        """Every column of the table, ours or not."""
+        rows = (cells for _, cells in _split(lines, header, delimiter) if any(cells))
+        headings, first = next(rows), next(rows, [])
+        values = itertools.chain(first, itertools.repeat(""))
+        self._check(names := self.columns(headings), header + 1)
+        return list(map(Column, headings, names, values))
+
+    def reads(self, column: Column) -> bool:
+        return column.name in self.required + self.optional
 
     def _check(self, columns: list[str], line: int) -> None:
         known = self.required + self.optional
@@ -88,7 +100,9 @@ class Layout:
 def _split(lines: list[str], start: int, delimiter: str) -> Iterator[tuple[int, list[str]]]:
     # A sequence that is too long must fail alone, not stop the reader.
     csv.field_size_limit(max(csv.field_size_limit(), sum(map(len, lines))))
-    ended = (f"{line.rstrip()}\n" for line in lines[start:])
+    # Where spaces part the cells, a unit still belongs to the heading before it.
+    header = re.sub(r" +\(", "(", lines[start]) if delimiter == " " else lines[start]
+    ended = (f"{line.rstrip()}\n" for line in (header, *lines[start + 1 :]))
     reader = csv.reader(ended, delimiter=delimiter, skipinitialspace=True, strict=True)
     line = start + 1
     try:

@@ -16,9 +16,10 @@ _MAX_MEDIAN, _MIN_HIGHEST, _ENOUGH_VALUES = 5.0, 0.1, 20
 _TABLE = Layout(
     required=("position", "reactivity"),
     optional=("base",),
-    aliases=dict.fromkeys(("pos", "index", "residue", "nucleotide"), "position")
+    aliases=dict.fromkeys(("pos", "index"), "position")
     | dict.fromkeys(("shape", "dms", "value", "normprofile"), "reactivity")
     | dict.fromkeys(("nt", "letter", "sequence"), "base"),
+    stand_ins=[(name, kind) for kind in ("position", "base") for name in ("residue", "nucleotide")],
     delimiters="\t,;| ",
 )
 #: A line's number, and its cells: the position, the reactivity and the letter.

@@ -8,7 +8,7 @@ from pathlib import Path
 from drfold_lib.errors import InputError
 from drfold_lib.structure.model import CHAIN_NAMES
 from drfold_lib.structure.nucleotides import BACKBONE_ATOMS, BASE_ATOMS
-from drfold_lib.targets.delimited import Layout
+from drfold_lib.targets.delimited import Column, Layout
 from drfold_lib.targets.sequences import same_letters
 from drfold_lib.targets.target import Restraint
 from drfold_lib.targets.text import is_missing, located, number, position, read_text
@@ -17,8 +17,9 @@ from drfold_lib.targets.text import is_missing, located, number, position, read_
 CONTACT, _SLACK, UNBOUNDED = 8.0, 1.0, 10_000.0
 MAX_RESTRAINTS = 5000
 _ENDS = ("1", "2")
-#: A heading that seems to hold distances, and the unit in a heading.
-_LENGTH_HEADING = re.compile(r"dist|bound|limit|cutoff|range|length|^m(in|ax)|nm$|å|angstr")
+#: Headings that seem to be part of a restraint; and numbers that are no distances.
+_MEANT = re.compile(r"dist|bound|limit|cutoff|range|length|chain|atom|\bm(in|ax)\b|\bnm\b|å|angstr")
+_SCORE = re.compile(r"score|prob|^p$|conf|rank|count|reads|coupl|^[ie]d$|value")
 _UNIT, _ANGSTROM = re.compile(r"\((.*)\)"), re.compile(r"\s*(a|å|(a|å)ngstr(o|ö)e?ms?)?\s*", re.I)
 TABLE = Layout(
     required=("residue1", "residue2"),
@@ -26,9 +27,19 @@ TABLE = Layout(
     aliases={
         name + mark: f"{column}{end}"
         for column, names in {
-            "residue": ("", "res", "resi", "residue", "pos", "position", "nt", "nucleotide"),
-            "chain": ("chain",),
-            "atom": ("atom",),
+            "residue": (
+                "",
+                "res",
+                "resi",
+                "resid",
+                "residue",
+                "pos",
+                "position",
+                "nt",
+                "nucleotide",
+            ),
+            "chain": ("chain", "chainid"),
+            "atom": ("atom", "atomname"),
         }.items()
         for name in names
         for end, marks in zip(_ENDS, ("1ia", "2jb"), strict=True)
@@ -54,8 +65,9 @@ def read_restraints(path: Path, chains: tuple[str, ...]) -> tuple[Restraint, ...
         )
     restraints = []
     with located(path.name, ", "):
+        columns = TABLE.survey(lines, *header)
         with located(f"line {header[0] + 1}"):
-            _check_headings(TABLE.headings(lines, *header))
+            _check_columns(columns)
         for line, cells, problem in TABLE.rows(lines, *header):
             with located(f"line {line}"):
                 if problem:
@@ -64,16 +76,21 @@ def read_restraints(path: Path, chains: tuple[str, ...]) -> tuple[Restraint, ...
     return tuple(restraints)
 
 
-def _check_headings(headings: Mapping[str, str]) -> None:
-    """A distance that was not read, or not in Å, would silently become another restraint."""
-    for heading, column in headings.items():
-        if column in ("min", "max", "distance"):
-            if not all(map(_ANGSTROM.fullmatch, _UNIT.findall(heading))):
-                raise InputError(f"the column {heading!r} is not in Å; give Å (1 nm is 10 Å)")
-        elif _LENGTH_HEADING.search(column):
+def _check_columns(columns: list[Column]) -> None:
+    """A column that was not read, or not in Å, would silently make a row another restraint."""
+    lengths = [each for each in columns if each.name in ("min", "max", "distance")]
+    for each in lengths:
+        if not all(map(_ANGSTROM.fullmatch, _UNIT.findall(each.heading))):
+            raise InputError(f"the column {each.heading!r} is not in Å; give Å (1 nm is 10 Å)")
+    # Numbers before the first of our columns count the rows.
+    after = itertools.dropwhile(lambda each: not TABLE.reads(each), columns)
+    numbers = [each for each in after if re.fullmatch(r"[\d.,]*\d", each.first_value)]
+    for each in itertools.filterfalse(TABLE.reads, columns):
+        may_be_length = not lengths and each in numbers and not _SCORE.search(each.name)
+        if may_be_length or _MEANT.search(each.heading.lower().replace("_", " ")):
             raise InputError(
-                f"unknown column {heading!r}; name distances in Å min, max or distance, "
-                "or remove the column"
+                f"unknown column {each.heading!r}; remove it, or name it one of "
+                f"{', '.join(TABLE.optional)}, with distances in Å"
             )
 
 

@@ -11,11 +11,17 @@ _SHEET = Layout(
     required=("id", "sequence"),
     optional=("structure", "shape", "dms", "msa", "restraints", "models", "native"),
     aliases={"reactivities": "shape", "reactivity": "shape", "secondarystructure": "structure"},
-    stand_ins=dict.fromkeys(("name", "target", "targetid", "rna"), "id")
-    | dict.fromkeys(("seq", "rnasequence"), "sequence")
-    | dict.fromkeys(("dotbracket", "ss"), "structure")
-    | dict.fromkeys(("alignment", "alignments"), "msa")
-    | dict.fromkeys(("contacts", "distances", "constraints"), "restraints"),
+    stand_ins=[
+        (heading, column)
+        for column, headings in {
+            "id": ("targetid", "target", "name", "rna"),
+            "sequence": ("seq", "rnasequence"),
+            "structure": ("dotbracket", "ss"),
+            "msa": ("alignment", "alignments"),
+            "restraints": ("contacts", "distances", "constraints"),
+        }.items()
+        for heading in headings
+    ],
 )
 find_header = _SHEET.find_header
 
@@ -31,7 +37,8 @@ def sheet_records(lines: list[str], header: int, delimiter: str) -> Iterator[Rec
 
 def note_unread_columns(lines: list[str], header: int, delimiter: str) -> None:
     """They may be the user's notes, or knowledge under a heading that we do not know."""
-    headings = _SHEET.headings(lines, header, delimiter).items()
-    read = _SHEET.required + _SHEET.optional
-    if unread := [repr(heading) for heading, column in headings if heading and column not in read]:
+    columns, read = _SHEET.survey(lines, header, delimiter), _SHEET.required + _SHEET.optional
+    if unread := [
+        repr(each.heading) for each in columns if each.heading and not _SHEET.reads(each)
+    ]:
         _log.warning("note: not reading %s; the columns are %s", ", ".join(unread), ", ".join(read))

@@ -110,6 +110,26 @@ def test_outside_distances_can_replace_ours(blind, native):
     assert np.abs(errors).mean() < 2
 
 
+def test_outside_distances_still_count_beside_an_outside_model(blind, native):
+    pairs, edges = np.stack(np.triu_indices(len(native), 1), axis=1), np.arange(2.0, 41.0)
+    true = np.linalg.norm(native.beads[pairs[:, 0]] - native.beads[pairs[:, 1]], axis=-1).T
+    maps = np.diff(ndtr(np.r_[-np.inf, edges, np.inf] - true[..., None]), axis=-1)
+    swollen = native.beads + 0.3 * native.beads.mean(1, keepdims=True)
+    models = [OutsideModel("a", swollen)]
+    (alone,) = blind(models=models)
+    (both,) = blind(models=models, distances=[OutsideDistances(pairs, edges, *maps)])
+    assert rmsd(both.beads, native.beads) < rmsd(alone.beads, native.beads) - 1
+
+
+def test_given_pairs_hold_between_parts_that_no_model_has_together(blind, native):
+    partners, halves = canonical_partners(native), np.array([native.beads] * 2)
+    halves[0, 9:] = halves[1, :9] = np.nan
+    (model,) = blind(partners=partners, models=list(map(OutsideModel, "ab", halves)))
+    paired = np.flatnonzero(partners >= 0)
+    across = np.linalg.norm(model.beads[paired, 2] - model.beads[partners[paired], 2], axis=1)
+    np.testing.assert_allclose(across, 8.9, atol=1.2)
+
+
 def test_known_pairs_are_formed_even_in_a_pseudoknot(blind, native):
     partners = canonical_partners(native)
     paired = np.flatnonzero(partners >= 0)

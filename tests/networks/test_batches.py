@@ -1,5 +1,7 @@
 """A GPU's way of working, on the CPU."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -12,7 +14,9 @@ from drfold_lib.networks.contacts import predict_contacts
 from drfold_lib.networks.inference import predict_frames, predict_geometry
 from drfold_lib.networks.network import Network
 from drfold_lib.networks.predictions import SHIPPED_WEIGHTS
+from drfold_lib.pipeline.batching import in_company
 from drfold_lib.pipeline.configuration import check_settings
+from drfold_lib.pipeline.plan import Task
 from drfold_lib.pipeline.planning import Request, plan_run, read_inputs
 
 SEQUENCES = [
@@ -60,6 +64,34 @@ def test_a_batch_gives_each_target_its_own_result_whatever_its_company(passes):
         for each, value, alone in zip(expected, batched, *predictions([inputs]), strict=True):
             np.testing.assert_allclose(value, each, atol=0.01)
             np.testing.assert_allclose(value, alone, atol=1e-3)
+
+
+def test_targets_with_other_inputs_get_a_pass_of_their_own(passes):
+    chains = (SEQUENCES[0],)
+    plain, told = (target_inputs(chains, predict_pairs(chains), touching=t) for t in ([], [(2, 9)]))
+    rows = passes()
+    first, second, third = predict_frames(SHIPPED_WEIGHTS[0], [plain, told, plain])
+    assert len(rows) == 2
+    np.testing.assert_allclose(first.error, third.error, atol=0.01)
+    assert np.abs(first.error - second.error).max() > 0.1
+
+
+def test_a_target_that_breaks_its_batch_fails_alone(passes):
+    def predict(steps):
+        if any(step.task.key == "bad" for step in steps):
+            raise RuntimeError("bad")
+        return [step.task.key for step in steps]
+
+    passes()
+    molecule, steps = SimpleNamespace(length=20), []
+    for key in ("c", "b", "bad", "a"):
+        step = SimpleNamespace(molecule=molecule, task=Task("e2e", key), is_due=lambda: True)
+        step.following = list(steps)
+        steps.insert(0, step)
+    assert in_company(steps[0], predict) == "a"
+    with pytest.raises(RuntimeError):
+        in_company(steps[1], predict)
+    assert [in_company(steps[2], predict), in_company(steps[3], None)] == ["b", "c"]
 
 
 def test_a_job_batches_its_targets_and_stores_each(passes, tmp_path):

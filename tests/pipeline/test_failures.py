@@ -3,11 +3,15 @@ import faulthandler
 import multiprocessing
 import os
 import signal
+import subprocess
+import sys
 import time
 
+import numpy as np
 import pytest
 
-from drfold_lib.pipeline.compiling import first_in_line, numba_cache
+from drfold_lib.folding.potential import _place
+from drfold_lib.pipeline.compiling import first_in_line
 from drfold_lib.pipeline.isolation import DiskFullError
 from drfold_lib.pipeline.job import JobError, run_job
 
@@ -90,8 +94,24 @@ def test_of_many_jobs_that_start_at_once_one_compiles(tmp_path):
     assert (tmp_path / "compiled").read_text() == "x"
 
 
-def test_numba_gets_a_cache_when_no_usual_place_is_writable(tmp_path, monkeypatch):
-    monkeypatch.setenv("NUMBA_CACHE_DIR", "")
-    monkeypatch.setattr("drfold_lib.pipeline.compiling.writable", lambda folder: False)
-    assert str(numba_cache(tmp_path / "cache")) == os.environ["NUMBA_CACHE_DIR"]
-    assert (tmp_path / "cache").is_dir()
+_READ_ONLY = """
+import sys
+from pathlib import Path
+import numpy as np
+from drfold_lib.pipeline import compiling
+fallback = Path(sys.argv[1]) if sys.argv[1] else None
+compiling.writable = lambda folder: folder == fallback
+cache = compiling.numba_cache(fallback)
+from drfold_lib.folding.potential import _place
+_place(np.ones((2, 7)))
+print(Path(_place.stats.cache_path).parent == cache, len(_place.stats.cache_misses), cache)
+"""
+
+
+@pytest.mark.parametrize("lasting", [True, False])
+def test_a_read_only_installation_and_home_compile_nothing_again(tmp_path, lasting):
+    _place(np.ones((2, 7)))
+    command = [sys.executable, "-c", _READ_ONLY, str(tmp_path) * lasting]
+    used, compiled, cache = subprocess.check_output(command, text=True).split(maxsplit=2)
+    assert (used, compiled) == ("True", "0")
+    assert os.path.exists(cache.strip()) == lasting  # noqa: PTH110

@@ -11,14 +11,15 @@ from drfold_lib.folding.work_folder_writing import work_folder_files
 from drfold_lib.networks.predictions import FramePrediction, GeometryPrediction
 from drfold_lib.pipeline.outside import read_distances, read_outside_models
 from drfold_lib.structure.geometry import BIN_COUNTS, DISTANCES
+from drfold_lib.structure.frames import IDEAL_BEADS
 from drfold_lib.structure.model import Structure
 from drfold_lib.structure.writing import write_structure
 
 FIRST, SECOND = "GGCAGAUCUGAGCCUG", "ACUUCGGUAUGCCAAG"
 
 
-def scattered(*shape):
-    return np.random.default_rng(0).uniform(-50, 50, (*shape, 3, 3)).round(3)
+def scattered(length):
+    return IDEAL_BEADS + np.random.default_rng(0).normal(0, 15, (length, 1, 3))
 
 
 @pytest.mark.parametrize(
@@ -45,6 +46,13 @@ def test_a_model_is_laid_along_the_target_whatever_its_numbers(tmp_path, target,
 def test_a_model_of_another_rna_is_refused(tmp_path):
     write_structure(Structure.from_beads((SECOND,), scattered(16)), tmp_path / "peer.pdb")
     with pytest.raises(InputError, match="peer.pdb: its 16 nucleotides do not match"):
+        read_outside_models([tmp_path / "peer.pdb"], (FIRST,))
+
+
+@pytest.mark.parametrize("scale", [0, 0.1, 10])
+def test_a_model_that_is_not_in_angstroms_is_refused(tmp_path, scale):
+    write_structure(Structure.from_beads((FIRST,), scale * scattered(16)), tmp_path / "peer.pdb")
+    with pytest.raises(InputError, match="give coordinates in Å"):
         read_outside_models([tmp_path / "peer.pdb"], (FIRST,))
 
 

@@ -80,6 +80,7 @@ MEASURED = (None, 0.1, None, 1.25) + (None,) * 7 + (-0.05,)
         "2\t0.1\t0.02\tG\n3\t-999\t0\tG\n4\t1.25\t0.3\tC\n12\t-0.05\t0.1\tA\n",
         "1 A\n2 G 0.1\n4 C 1.25\n12 A -0.05\n",
         "\ufeffMy probing\r\nPosition;Reactivity\r\n2;0,1\r\n3;\r\n;\r\n4;1,25\r\n12;-0,05\r\n",
+        "position,nucleotide,reactivity\n2,G,0.1\n4,C,1.25\n12,A,-5e-2\n",
         "reactivity,note,position\n0.1,,2\n1.25,loop,4\n-5e-2,,12\n",
         "2;0,1\n4;1,25\n12;-0,05\n",
         "\n".join("NA" if value is None else str(value) for value in MEASURED),
@@ -231,6 +232,8 @@ def test_models_are_files_or_folders(tmp_path):
     [
         "residue1,residue2,upper bound\n2,11,25",
         "i,j,Cutoff (Angstroms),score\nG2,c 11,25,0.9",
+        "i j min (Å) max (Å)\n2 11 0 25",
+        ",chain_id1,i,j,max,minor_groove\n1,A,2,11,25,yes",
         "residue1,residue2,max (Å)\nA:G2,11,25",
     ],
 )
@@ -244,11 +247,18 @@ def test_a_range_and_its_residues_are_read_as_biologists_write_them(read, table)
         ("i,j,distance (nm)\n2,11,2.5", "not in Å"),
         ("i,j,max_nm\n2,11,2.5", "unknown column 'max_nm'"),
         ("i,j,linker length\n2,11,25", "unknown column 'linker length'"),
+        ("i j max (nm)\n2 11 2.5", "not in Å"),
+        ("i,j,d\n2,11,25", "unknown column 'd'"),
+        ("i,j,first chain\n2,11,B", "unknown column 'first chain'"),
         ("i,j\nU2,11", "nucleotide 2 is G, not U"),
     ],
 )
 def test_a_restraint_that_would_be_misread_is_refused(read, table, cause):
     assert cause in read("restraints", table).problem
+
+
+def test_a_score_beside_a_contact_is_no_distance(read):
+    assert read("restraints", "i,j,score\n2,11,0.9").restraints == (Restraint(1, 10, 0.0, 8.0),)
 
 
 def test_a_letter_that_may_name_a_chain_is_refused(read):

@@ -54,8 +54,11 @@ def test_contacts_alone_and_then_models_in_one_folder(project):
     assert models[0] == models[2] != models[1]
 
     summary = project.table()
+    sheet.write_text("\n".join(["id,sequence", *(f"{name},{QUERY}" for name in maps)]))
     project.run(project.command("contacts", "sheet.csv", "-o", "out"))
     assert project.table() == summary and summary[0]["confidence"]
+    assert project.published()["predictions/deep/model_1.pdb"] == models[1]
+    assert (project.folder / "out/report/index.html").exists()
     assert (project.folder / "out/contacts_summary.tsv").read_text().count("\tok\t") == 3
 
 
