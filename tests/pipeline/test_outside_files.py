@@ -10,16 +10,16 @@ from drfold_lib.folding.work_folder import read_frames, read_geometry
 from drfold_lib.folding.work_folder_writing import work_folder_files
 from drfold_lib.networks.predictions import FramePrediction, GeometryPrediction
 from drfold_lib.pipeline.outside import read_distances, read_outside_models
-from drfold_lib.structure.geometry import BIN_COUNTS, DISTANCES
 from drfold_lib.structure.frames import IDEAL_BEADS
+from drfold_lib.structure.geometry import BIN_COUNTS, DISTANCES
 from drfold_lib.structure.model import Structure
 from drfold_lib.structure.writing import write_structure
 
 FIRST, SECOND = "GGCAGAUCUGAGCCUG", "ACUUCGGUAUGCCAAG"
 
 
-def scattered(length):
-    return IDEAL_BEADS + np.random.default_rng(0).normal(0, 15, (length, 1, 3))
+def scattered(*shape):
+    return (IDEAL_BEADS + np.random.default_rng(0).normal(0, 15, (*shape, 1, 3))).round(3)
 
 
 @pytest.mark.parametrize(
