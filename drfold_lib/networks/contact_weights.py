@@ -7,4 +7,4 @@ SHIPPED_CONTACT_WEIGHTS = tuple(
     sorted((Path(__file__).parent / "shipped" / "contacts").glob("*.safetensors"))
 )
 #: The probability from which a pair is called a contact: the best F1 on SPOT-RNA-2D's set VL.
-CONTACT_THRESHOLD = 0.47
+CONTACT_THRESHOLD = 0.44
