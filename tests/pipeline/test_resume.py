@@ -248,17 +248,19 @@ def test_one_sequence_with_different_restraints_shares_the_networks_and_fails_ap
     assert [row["status"] for row in bench.summary().values()] == ["failed", "ok", "ok"]
 
 
-def test_a_run_for_contacts_keeps_the_models_unless_their_target_changed(bench):
+def test_a_run_for_contacts_leaves_all_models_to_the_next_prediction(bench):
     weights = {"contacts_weights": bench.folder / "one"}
     bench.run(models=3, **weights)
     bench.rows["a"] = "ACGUACG"
     assert stages(bench.run(Request(product="contacts"), **weights)) == {"secondary", "contacts"}
     assert [name for name in sorted(bench.published()) if "_3" in name] == [
+        "a/model_3.pdb",
         "b/model_3.pdb",
         "c/model_3.pdb",
     ]
     assert bench.run(Request(product="contacts"), **weights) == []
-    assert "contacts" not in stages(bench.run(models=3, **weights))
+    redone = bench.run(models=3, **weights)
+    assert "contacts" not in stages(redone) and ("rank", 7) in redone
 
 
 def test_the_work_folder_is_published_from_the_store(bench):

@@ -41,6 +41,6 @@ def test_members_get_their_own_jobs_and_folding_waits_for_all(bench):
 @pytest.mark.parametrize("resource", [session.job_megabytes, session.job_minutes])
 def test_resources_grow_with_length_and_attempt(bench, resource):
     bench.rows = {"long": "ACGU" * 500, "short": "ACGU" * 5}
-    run = str(bench.plan()[0])
+    run = str(bench.plan(shard_seconds=100)[0])
     long, short, again = (resource(run, "fold", *job) for job in (("0", 1), ("1", 1), ("0", 2)))
     assert short < long and again == pytest.approx(2 * long, abs=1)
