@@ -11,7 +11,7 @@ from drfold_lib.folding.sources import model_restraints
 from drfold_lib.metrics.tm import distance_scale
 from drfold_lib.structure.frames import Frames
 from drfold_lib.structure.model import Structure
-from drfold_lib.structure.pairs import canonical_partners, greedy_partners, pair_deviations
+from drfold_lib.structure.pairs import canonical_partners, pair_deviations, partners_after
 
 #: Our fold has a vote for each so much confidence, and at least this share of one. So a single
 #: outside model is followed where it differs from ours, unless we are sure.
@@ -83,5 +83,4 @@ def _fitting_pairs(
     deviation = np.where(j < 0, np.inf, pair_deviations(beads, i, j))
     kept = (deviation < _MAX_PAIR_DEVIATION) | (unseen[i, j] & (j >= 0))
     order = np.flatnonzero(kept)[np.argsort(deviation[kept], kind="stable")]
-    given = np.flatnonzero(known >= 0)
-    return greedy_partners(len(beads), np.r_[given, i[order]], np.r_[known[given], j[order]])
+    return partners_after(known, i[order], j[order])

@@ -7,7 +7,7 @@ import numpy as np
 from jaxtyping import Float, Int
 
 from drfold_lib.structure.nucleotides import CAN_PAIR, UNKNOWN
-from drfold_lib.structure.pairs import greedy_partners
+from drfold_lib.structure.pairs import partners_after
 
 _MIN_PAIRING = 0.4
 #: Each shipped file has both heads, so it serves as an end-to-end and as a geometry network.
@@ -46,10 +46,9 @@ def likely_pairs(
     possible = CAN_PAIR[letters[i], letters[j]] | (letters[i] == UNKNOWN) | (letters[j] == UNKNOWN)
     order = np.argsort(-geometry.pairing, kind="stable")
     order = order[(possible & (geometry.pairing > _MIN_PAIRING))[order]]
-    given = np.flatnonzero(known >= 0)
-    partners = greedy_partners(len(letters), np.r_[given, i[order]], np.r_[known[given], j[order]])
+    partners = partners_after(known, i[order], j[order])
     probability = np.zeros(len(letters))
     made = partners[i] == j
     probability[i[made]] = probability[j[made]] = geometry.pairing[made]
-    probability[given] = 1
+    probability[known >= 0] = 1
     return partners, probability

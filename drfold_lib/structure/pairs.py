@@ -41,6 +41,16 @@ def pair_deviations(
     return np.sqrt((((np.linalg.norm(spans, axis=-1).T - _ACROSS) / _SPREAD) ** 2).mean(-1))
 
 
+def partners_after(
+    known: Int[np.ndarray, " res"],
+    first: Int[np.ndarray, " pair"],
+    second: Int[np.ndarray, " pair"],
+) -> Int[np.ndarray, " res"]:
+    """The `known` partners, and then the candidate pairs that are still free, in their order."""
+    given = np.flatnonzero(known >= 0)
+    return greedy_partners(len(known), np.r_[given, first], np.r_[known[given], second])
+
+
 def greedy_partners(
     length: int, first: Int[np.ndarray, " pair"], second: Int[np.ndarray, " pair"]
 ) -> Int[np.ndarray, " res"]:

@@ -10,7 +10,8 @@ from jaxtyping import Float, Int
 
 from drfold_lib.features.alignments.alignment import GAP
 from drfold_lib.features.alignments.features import AlignmentFeatures
-from drfold_lib.structure.frames import BASE_CENTRE, IDEAL_BEADS, Frames
+from drfold_lib.structure.frames import BASE_CENTRE
+from drfold_lib.training.labels import placed_frames
 from drfold_lib.training.variants import some_stems
 
 Partners = Int[np.ndarray, " res"]
@@ -67,8 +68,7 @@ def simulated_alignment(
 
 
 def _base_distances(beads: Float[np.ndarray, "res 3 3"]) -> Map:
-    placed = np.isfinite(beads).all((1, 2))
-    frames = Frames.from_beads(np.where(placed[:, None, None], beads, IDEAL_BEADS))
+    placed, frames = placed_frames(beads)
     centres = frames.apply(BASE_CENTRE[None])[:, 0]
     apart = np.linalg.norm(centres[:, None] - centres, axis=-1)
     return np.where(placed[:, None] & placed, apart, np.inf)

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from jaxtyping import Float, Int
+from jaxtyping import Bool, Float, Int
 
 from drfold_lib.networks.network import E2E_EDGES
 from drfold_lib.structure.frames import C4, IDEAL_BEADS, Frames, N
@@ -17,11 +17,16 @@ _PAIRS_PER_RESIDUE = 14
 _EDGES = {name: distance.edges for name, distance in DISTANCES.items()}
 
 
+def placed_frames(beads: Float[np.ndarray, "res 3 3"]) -> tuple[Bool[np.ndarray, " res"], Frames]:
+    """Which residues have all their beads, and every residue's frame; arbitrary for the others."""
+    placed = np.isfinite(beads).all((1, 2))
+    return placed, Frames.from_beads(np.where(placed[:, None, None], beads, IDEAL_BEADS))
+
+
 def residue_labels(
     beads: Float[np.ndarray, "res 3 3"], partners: Int[np.ndarray, " res"]
 ) -> dict[str, np.ndarray]:
-    placed = np.isfinite(beads).all((1, 2))
-    frames = Frames.from_beads(np.where(placed[:, None, None], beads, IDEAL_BEADS))
+    placed, frames = placed_frames(beads)
     return {
         "placed": placed.astype(np.float32),
         "rotation": frames.rotation.astype(np.float32),
