@@ -95,7 +95,9 @@ def predict(
             run_step(Step(plan, molecule, task))
         last = Step(plan, molecule, Task("rank", molecule.name))
         models, message = ranked(last)
-        return Prediction(models, last.contact_map(), message)
+        return Prediction(
+            models, last.contact_map(), "; ".join(filter(None, (target.note, message)))
+        )
 
 
 def _listed(value: Any) -> list[Any]:

@@ -19,7 +19,7 @@ from drfold_lib.errors import InputError
 from drfold_lib.files import atomic_path
 from drfold_lib.metrics.contacts import CONTACT_DISTANCE
 from drfold_lib.pipeline.keys import digest
-from drfold_lib.structure.nucleotides import CHAIN_SEPARATOR
+from drfold_lib.structure.nucleotides import CHAIN_SEPARATOR, HELD_UNPAIRED
 from drfold_lib.targets.target import Restraint, Target
 
 _BRACKETS = (
@@ -92,7 +92,7 @@ def _write(path: Path, rows: Iterable[Sequence[object]]) -> Path:
 
 def brackets(partners: tuple[int, ...]) -> str:
     """Dot-bracket notation. Each pair takes the first kind of bracket in which it crosses none."""
-    marks = ["."] * len(partners)
+    marks = ["x" if partner == HELD_UNPAIRED else "." for partner in partners]
     closing: list[list[int]] = [[] for _ in _BRACKETS]
     for first, second in enumerate(partners):
         if second <= first:

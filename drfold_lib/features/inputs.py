@@ -10,7 +10,7 @@ from drfold_lib.features.evidence import alignment_inputs, possible_stems
 from drfold_lib.features.pair_channels import CHANNELS, PairChannels
 from drfold_lib.features.templates.hits import Hit
 from drfold_lib.structure.frames import IDEAL_BEADS, Frames
-from drfold_lib.structure.nucleotides import chain_index, encode
+from drfold_lib.structure.nucleotides import HELD_UNPAIRED, chain_index, encode
 
 #: ViennaRNA's channels, then the pairs that the user vouches for.
 PAIR_CHANNELS = len(CHANNELS) + 1
@@ -41,6 +41,8 @@ def target_inputs(
     inputs = network_inputs(letters, chain_index(chains), predicted, known)
     if alignment is not None and alignment.informative:
         inputs |= alignment_inputs(letters, alignment)
+    if known is not None and HELD_UNPAIRED in known:
+        inputs["held"] = (known == HELD_UNPAIRED).astype(np.int64)
     if touching:
         inputs |= shortcut_inputs(inputs["path"], touching)
     return inputs | template_inputs(letters, hits) if hits else inputs
@@ -110,7 +112,8 @@ def network_inputs(
 def given_pairs(inputs: dict[str, np.ndarray]) -> Int[np.ndarray, " res"]:
     """The partners that `inputs` holds as known, or -1."""
     known = inputs["channels"][..., -1]
-    return np.where(known.any(1), known.argmax(1), -1)
+    others = np.where(inputs.get("held", 0), HELD_UNPAIRED, -1)
+    return np.where(known.any(1), known.argmax(1), others)
 
 
 def with_pairs(

@@ -28,7 +28,7 @@ class PairChannels:
         """With the `known` pairs (partner or -1) certain, and their residues in no other."""
         if known is None:
             return self
-        free = (known[self.pairs] < 0).all(-1)
+        free = (known[self.pairs] == -1).all(-1)
         given = np.flatnonzero(known > np.arange(len(known)))
         certain = np.ones((len(given), len(CHANNELS)), dtype=np.float32)
         return PairChannels(

@@ -10,7 +10,7 @@ from jaxtyping import Float, Int
 from drfold_lib.features.alignments.consensus import pair_energies
 from drfold_lib.features.alignments.features import AlignmentFeatures
 from drfold_lib.features.pair_channels import PairChannels
-from drfold_lib.structure.nucleotides import CAN_PAIR, encode
+from drfold_lib.structure.nucleotides import CAN_PAIR, HELD_UNPAIRED, encode
 
 #: Chains are folded as one strand. This linker cannot pair, and the hairpin that it closes costs
 #: about as much as starting a duplex.
@@ -37,7 +37,7 @@ def predict_pairs(
     alignment: AlignmentFeatures | None = None,
     reactivities: Float[np.ndarray, " res"] | None = None,
 ) -> PairChannels:
-    """Fold `chains`, keeping the residues of `known` pairs (partner or -1) from other partners.
+    """Fold `chains`, keeping the residues that are `known` paired or unpaired from other pairs.
 
     An informative `alignment` turns the first two channels into its consensus. The other two stay
     the target's own, since a search may have bent the alignment. `reactivities` are normalised
@@ -96,6 +96,8 @@ def _constrain(
     compound: Any, real: Int[np.ndarray, " res"], known: Int[np.ndarray, " res"]
 ) -> None:
     """Enforce the known pairs that nest; the rest, pseudoknots among them, are kept free."""
+    for residue in real[known == HELD_UNPAIRED]:
+        compound.hc_add_up(int(residue) + 1)
     closing: list[int] = []
     sequence = compound.sequence
     for i in np.flatnonzero(known > np.arange(len(known))):

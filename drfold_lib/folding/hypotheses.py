@@ -25,7 +25,8 @@ def rival_pairings(
 ) -> list[Int[np.ndarray, " res"]]:
     """`partners` with one more stem each, which displaces its rivals; the likeliest first."""
     i, j = geometry.pairs.T
-    free = (known[i] < 0) & (known[j] < 0) & (partners[i] != j) & CAN_PAIR[letters[i], letters[j]]
+    free = (known[i] == -1) & (known[j] == -1) & (partners[i] != j)
+    free &= CAN_PAIR[letters[i], letters[j]]
     rows = np.flatnonzero(free & (geometry.pairing > _MIN_PAIRING))
     rows = rows[np.lexsort((i[rows], i[rows] + j[rows]))]
     breaks = np.flatnonzero((np.diff(i[rows]) != 1) | (np.diff(j[rows]) != -1)) + 1

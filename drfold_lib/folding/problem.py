@@ -13,6 +13,7 @@ from drfold_lib.folding.potential import Potential, to_variables
 from drfold_lib.folding.restraints import Restraints
 from drfold_lib.folding.separations import separation_restraints, share_missed
 from drfold_lib.folding.settings import FoldSettings
+from drfold_lib.folding.unpaired import partings
 from drfold_lib.networks.predictions import FramePrediction, GeometryPrediction, likely_pairs
 from drfold_lib.structure.frames import C4, Frames, N, P
 from drfold_lib.structure.nucleotides import chain_index, encode
@@ -52,7 +53,7 @@ class Problem:
             np.full(len(self.chain), -1) if knowledge.partners is None else knowledge.partners
         )
         #: The user's pairs, less those that would close a loop of no room.
-        self.forced = np.where(_too_close(self.known, self.chain), -1, self.known)
+        self.forced = np.where(_too_close(self.known.clip(-1), self.chain), -1, self.known)
         self.given = knowledge.separations
         self.geometry = mean_geometry(geometries)
         self.partners, self.probability = likely_pairs(self.geometry, self.letters, self.known)
@@ -106,8 +107,10 @@ class Problem:
         weight = np.where(partners == self.partners, _LIKELY_PAIR * self.probability, _FORCED_PAIR)
         weight = weight if predicted else np.full(len(partners), _LIKELY_PAIR)
         for strength in (_LOOSE, 1.0, *_OVERRULING):
-            if strength > 1 and self._obeys(frames):
+            forbidden = partings(self.known, self.letters, frames)
+            if strength > 1 and not forbidden and self._obeys(frames):
                 break
+            separations += [each for each in forbidden if each not in separations]
             potential = self._potential(frames, separations, partners, weight, strength, wishes)
             frames, _ = potential.minimise(frames, self.settings.steps // 2)
         return Fold(frames, partners, origin)

@@ -12,6 +12,7 @@ from drfold_lib.features.alignments.alignment import Alignment
 from drfold_lib.features.templates.hits import Hit
 from drfold_lib.pipeline.model import Model
 from drfold_lib.pipeline.tables import table_text
+from drfold_lib.structure.nucleotides import HELD_UNPAIRED
 from drfold_lib.targets.restraints import UNBOUNDED, residue_labels
 from drfold_lib.targets.target import Restraint
 
@@ -71,6 +72,12 @@ def pair_notes(known: Int[np.ndarray, " res"] | None, best: Model) -> list[str]:
     ]
     formed = len(opening) - len(unformed)
     return [f"{formed} of {len(opening)} given pairs are formed, not {_first_few(named)}"]
+
+
+def unpaired_notes(known: Int[np.ndarray, " res"] | None, best: Model) -> list[str]:
+    paired = np.flatnonzero((known == HELD_UNPAIRED) & (best.partners >= 0))
+    named = [residue_labels(best.structure.chains)[i] for i in paired]
+    return [f"held unpaired, but paired in the model: {_first_few(named)}"] if named else []
 
 
 def _first_few(names: list[str]) -> str:

@@ -57,6 +57,8 @@ class Row(NamedTuple):
     rank_key: str = ""
     score_key: str = ""
     native: str = ""
+    #: How its input was read.
+    note: str = ""
 
 
 class Job(NamedTuple):

@@ -168,7 +168,7 @@ class _Demand:
         molecule = self._molecule(target)
         for key in molecule.keys["contacts"]:
             self._want_maps(molecule, Task("contacts", key, folder=folder))
-        row = Row(target.id, folder, target.length, "", molecule.name)
+        row = Row(target.id, folder, target.length, "", molecule.name, note=target.note)
         if self.results.product == "contacts":
             return row._replace(rank_key=self.contact_keys[folder])
         rank_key, score_key, native = molecule.keys["rank"][0], "", str(target.native or "")

@@ -190,6 +190,7 @@ def ranked(step: Step) -> tuple[list[Model], str]:
         raise NoSoundModelError(next(iter(faults.values()))[0])
     notes = [f"{len(models)} of {len(folded)} models are sound"] * (len(models) < len(folded))
     notes += deliverables.pair_notes(step.known, models[0])
+    notes += deliverables.unpaired_notes(step.known, models[0])
     notes += step.notes() + deliverables.restraint_notes(molecule.restraints, models[0])
     return models, "; ".join(notes)
 

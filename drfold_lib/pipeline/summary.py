@@ -114,7 +114,8 @@ def _outcome(results: ResultFolder, row: Row, failures: dict[str, str]) -> Outco
         return Outcome(row, "pending", _UNFINISHED, has_models=has_models)
     stored = results.store.read("evaluate", row.score_key) if row.score_key else {}
     scores = {name: value.item() for name, value in stored.items()}
-    return Outcome(row, "ok", facts["message"], facts["confidence"], scores, has_models)
+    message = "; ".join(filter(None, (row.note, facts["message"])))
+    return Outcome(row, "ok", message, facts["confidence"], scores, has_models)
 
 
 def _table(outcomes: list[Outcome]) -> list[tuple[object, ...]]:

@@ -7,6 +7,8 @@ from jaxtyping import Bool, Int
 LETTERS = "ACGUN"
 UNKNOWN = LETTERS.index("N")
 CHAIN_SEPARATOR = "&"
+#: Among the user's partners, where -1 leaves a residue free to pair, this forbids it.
+HELD_UNPAIRED = -2
 
 BACKBONE_ATOMS = ("P", "OP1", "OP2", "O5'", "C5'", "C4'", "O4'", "C3'", "O3'", "C2'", "O2'", "C1'")
 #: In wwPDB order; the first atom is the glycosidic nitrogen.

@@ -5,7 +5,7 @@ from jaxtyping import Float, Int
 from scipy.spatial import KDTree
 
 from drfold_lib.structure.model import Structure
-from drfold_lib.structure.nucleotides import CAN_PAIR, encode
+from drfold_lib.structure.nucleotides import CAN_PAIR, HELD_UNPAIRED, encode
 
 #: N-N, C4'-C4' and C4'-N distances in Å across a canonical pair: mean and spread in the wwPDB.
 _ACROSS = np.array([8.9, 15.1, 12.05, 12.05])
@@ -47,7 +47,8 @@ def partners_after(
     second: Int[np.ndarray, " pair"],
 ) -> Int[np.ndarray, " res"]:
     """The `known` partners, and then the candidate pairs that are still free, in their order."""
-    given = np.flatnonzero(known >= 0)
+    given, free = np.flatnonzero(known >= 0), known != HELD_UNPAIRED
+    first, second = np.array([first, second], dtype=int)[:, free[first] & free[second]]
     return greedy_partners(len(known), np.r_[given, first], np.r_[known[given], second])
 
 

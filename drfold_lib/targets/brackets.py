@@ -5,7 +5,7 @@ import string
 from collections import defaultdict
 
 from drfold_lib.errors import InputError
-from drfold_lib.structure.nucleotides import CHAIN_SEPARATOR
+from drfold_lib.structure.nucleotides import CHAIN_SEPARATOR, HELD_UNPAIRED
 
 _OPENER = dict(zip(")]}>" + string.ascii_lowercase, "([{<" + string.ascii_uppercase, strict=True))
 _OPENERS = frozenset(_OPENER.values())
@@ -36,6 +36,8 @@ def _partners(marks: str) -> tuple[int, ...]:
     for index, mark in enumerate(marks):
         if mark in _OPENERS:
             waiting[mark].append(index)
+        elif mark == "x" and "X" not in marks:
+            partners[index] = HELD_UNPAIRED
         elif mark in _OPENER:
             if not waiting[_OPENER[mark]]:
                 raise _refusal(marks, index, "closes no pair; balance the brackets")

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
@@ -50,7 +50,7 @@ class Target:
 
     id: str
     chains: tuple[str, ...] = ()
-    #: The partner of each residue in the user's secondary structure, or -1.
+    #: The partner of each residue in the user's secondary structure; -1, or `HELD_UNPAIRED`.
     known: tuple[int, ...] | None = None
     native: Path | None = None
     problem: str = ""
@@ -61,6 +61,8 @@ class Target:
     #: Other predictors' models, and DeepFoldRNA's restraint files.
     models: tuple[Path, ...] = ()
     distances: tuple[Path, ...] = ()
+    #: What the summary says of how it was read, such as a modified nucleotide taken as its parent.
+    note: str = field(default="", compare=False)
 
     @property
     def length(self) -> int:

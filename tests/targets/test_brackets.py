@@ -36,7 +36,7 @@ def test_pairs_cross_chains(text):
     assert parse_brackets(text, ("GG", "CC")) == (3, 2, 1, 0)
 
 
-@pytest.mark.parametrize("text", [")..(", "(..]", "x...", "(?.)"])
+@pytest.mark.parametrize("text", [")..(", "(..]", "y...", "(?.)"])
 def test_unbalanced_text_is_refused(text):
     with pytest.raises(InputError, match="position"):
         parse_brackets(text, ("ACGU",))

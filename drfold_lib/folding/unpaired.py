@@ -1,0 +1,30 @@
+"""Keeping the residues that the user holds unpaired out of every base pair."""
+
+import numpy as np
+from jaxtyping import Int
+
+from drfold_lib.folding.knowledge import Separation
+from drfold_lib.structure.frames import Frames
+from drfold_lib.structure.nucleotides import CAN_PAIR, HELD_UNPAIRED, UNKNOWN
+from drfold_lib.structure.pairs import pair_deviations
+
+#: Two residues within this many spreads of a pair's shape may be one after the rebuild.
+_NEARLY_PAIRED = 4.0
+#: In Å. The C1' atoms of a canonical pair are 10.5 Å apart.
+_PARTED, _FAR = 12.0, 1e4
+
+
+def partings(
+    known: Int[np.ndarray, " res"], letters: Int[np.ndarray, " res"], model: Frames
+) -> list[Separation]:
+    """A least distance for each pair that `model` makes, or nearly, with a residue held unpaired.
+
+    The networks expect any likely stem, so to leave its pairs out does not open it.
+    """
+    held, unknown = known == HELD_UNPAIRED, letters == UNKNOWN
+    if not held.any():
+        return []
+    possible = CAN_PAIR[letters[:, None], letters] | unknown[:, None] | unknown
+    i, j = np.nonzero(np.triu(possible & (held[:, None] | held), 1))
+    near = pair_deviations(model.beads, i, j) < _NEARLY_PAIRED
+    return [Separation(a, b, _PARTED, _FAR, "C1'", "C1'") for a, b in np.c_[i, j][near].tolist()]
