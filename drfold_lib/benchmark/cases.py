@@ -11,10 +11,9 @@ from drfold_lib.errors import InputError
 from drfold_lib.metrics.limits import MAX_RESIDUES
 from drfold_lib.metrics.matching import Match
 from drfold_lib.structure.reading import read_structure
-from drfold_lib.targets.reading import read_targets
-from drfold_lib.targets.sheets import find_header
+from drfold_lib.targets.reading import read_targets, target_lines
+from drfold_lib.targets.sheets import SHEET
 from drfold_lib.targets.target import Target
-from drfold_lib.targets.text import read_text
 from drfold_lib.training.clusters import cluster_sequences
 
 #: A PDB id at the start of a name, as in `7EQJ_A` or `pdb1ehz`.
@@ -48,7 +47,7 @@ def read_cases(
     if not targets:
         raise InputError(f"{path}: every target has more than {longest} nt; raise --longest")
     files = structures_by_stem(natives) if natives else {}
-    rows = _read_labels(path, targets) if find_header(read_text(path).split("\n")) else {}
+    rows = _read_labels(path, targets) if SHEET.find_header(target_lines(path)) else {}
     for name, row in (_read_labels(labels, targets, needed=True) if labels else {}).items():
         rows[name] = rows.get(name, {}) | row
     labelled = [rows.get(target.id, {}) for target in targets]

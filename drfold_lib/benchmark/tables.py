@@ -5,7 +5,8 @@ from pathlib import Path
 
 from drfold_lib.errors import InputError
 from drfold_lib.targets.delimited import Layout
-from drfold_lib.targets.text import is_missing, located, read_text
+from drfold_lib.targets.reading import MAX_MEGABYTES
+from drfold_lib.targets.text import is_missing, located, read_lines
 
 #: A row's place, for messages, and its cells by column. A missing value is empty.
 Line = tuple[str, dict[str, str]]
@@ -18,20 +19,22 @@ def read_table(
 
     The column `id`, or else `target`, is always under `id`.
     """
-    lines = read_text(path).split("\n")
+    lines = read_lines(path, MAX_MEGABYTES)
     spellings = {name.replace("_", ""): name for name in (*required, *optional)}
     for key in ("id", "target"):
         layout = Layout(("id", *required), tuple(optional), spellings | {key: "id"})
-        if header := layout.find_header(lines):
-            break
+        with located(path, ", "):
+            if table := layout.read(lines):
+                break
     else:
         names = ", ".join(("id or target", *required))
         raise InputError(f"{path}: no header has the columns {names}; give a TSV or CSV table")
     rows = []
     with located(path, ", "):
-        for line, cells, problem in layout.rows(lines, *header):
+        for line, cells, problem in table.rows:
             if problem:
                 raise InputError(f"line {line}: {problem}")
+            cells = {name: cells.get(name, "") for name in layout.columns}
             given = {name: "" if is_missing(cell) else cell for name, cell in cells.items()}
             rows.append((f"{path}, line {line}", given | {"id": cells["id"]}))
     filled = [name for name in optional if any(row[name] for _, row in rows)]

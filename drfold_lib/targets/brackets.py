@@ -1,39 +1,51 @@
 """Secondary structure in dot-bracket notation, with pseudoknots."""
 
+import itertools
 import re
 import string
 from collections import defaultdict
 
 from drfold_lib.errors import InputError
-from drfold_lib.structure.nucleotides import CHAIN_SEPARATOR, HELD_UNPAIRED
+from drfold_lib.structure.nucleotides import HELD_UNPAIRED
 
 _OPENER = dict(zip(")]}>" + string.ascii_lowercase, "([{<" + string.ascii_uppercase, strict=True))
 _OPENERS = frozenset(_OPENER.values())
 #: The dot, and Rfam's (WUSS) marks for kinds of loop.
-_UNPAIRED = ".,:_-~"
-#: RNAfold ends its line with the free energy.
-_ENERGY = re.compile(r"\s\(\s*[-+]?\d+\.\d+\s*\)\s*$")
+_FREE = ".,:_-~"
+#: ViennaRNA's programs end a structure with its energy. Lines of other figures may follow.
+_ENERGY = re.compile(r"\s[(\[{]?\s{0,8}[-+]?\d+\.\d+.*(\n.*?\d\.\d.*)*+\s*")
+_JOINTS = "&+:"
 
 
 def parse_brackets(text: str, chains: tuple[str, ...]) -> tuple[int, ...]:
-    """Each residue's partner, or -1. Chains may be separated as in the sequence, or not at all."""
+    """Each residue's partner, -1 if none is given, or `HELD_UNPAIRED`."""
+    return partners_of(marks_of(text, chains))
+
+
+def marks_of(text: str, chains: tuple[str, ...]) -> str:
+    """One character for each residue. Chains are parted as in the sequence, or not at all."""
     # Word processors and spreadsheets turn three dots into an ellipsis.
-    pieces = "".join(_ENERGY.sub("", text).replace("…", "...").split()).split(CHAIN_SEPARATOR)
-    marks, length = "".join(pieces), sum(map(len, chains))
+    marks = "".join(_ENERGY.sub("", text, count=1).replace("…", "...").split())
+    length = sum(map(len, chains))
+    joints = [end - 1 for end in itertools.accumulate(len(chain) + 1 for chain in chains[:-1])]
+    if len(marks) == length + len(joints) and all(marks[joint] in _JOINTS for joint in joints):
+        return "".join(mark for index, mark in enumerate(marks) if index not in joints)
+    if "&" in marks:
+        raise InputError("the structure's & is not where the sequence has it")
     if len(marks) != length:
         raise InputError(
             f"the structure has {len(marks)} characters and the sequence {length}; "
             "give one for each nucleotide"
         )
-    if len(pieces) > 1 and list(map(len, pieces)) != list(map(len, chains)):
-        raise InputError(f"the structure's {CHAIN_SEPARATOR} is not where the sequence has it")
-    return _partners(marks)
+    return marks
 
 
-def _partners(marks: str) -> tuple[int, ...]:
+def partners_of(marks: str) -> tuple[int, ...]:
+    # tRNAscan-SE opens its pairs with >.
+    turned = re.fullmatch(r"\.*>[<>.]*", marks)
     partners = [-1] * len(marks)
     waiting: dict[str, list[int]] = defaultdict(list)
-    for index, mark in enumerate(marks):
+    for index, mark in enumerate(marks.translate(str.maketrans("<>", "><")) if turned else marks):
         if mark in _OPENERS:
             waiting[mark].append(index)
         elif mark == "x" and "X" not in marks:
@@ -43,10 +55,11 @@ def _partners(marks: str) -> tuple[int, ...]:
                 raise _refusal(marks, index, "closes no pair; balance the brackets")
             partner = waiting[_OPENER[mark]].pop()
             partners[index], partners[partner] = partner, index
-        elif mark not in _UNPAIRED:
-            raise _refusal(marks, index, "is not dot-bracket; use . () [] {} <> or Aa")
+        elif mark not in _FREE:
+            raise _refusal(marks, index, "is not dot-bracket; use . x () [] {} <> or Aa")
     if unclosed := [stack[-1] for stack in waiting.values() if stack]:
-        raise _refusal(marks, min(unclosed), "is never closed; balance the brackets")
+        fix = "write x for an unpaired one" if waiting["X"] else "balance the brackets"
+        raise _refusal(marks, min(unclosed), f"is never closed; {fix}")
     return tuple(partners)
 
 

@@ -11,12 +11,12 @@ from drfold_lib.targets.feasibility import with_impossible_named
 from drfold_lib.targets.pair_files import read_pairs
 from drfold_lib.targets.reactivities import Reactivities, parse_reactivities, read_reactivities
 from drfold_lib.targets.restraints import read_restraints
-from drfold_lib.targets.sequences import parse_chains
+from drfold_lib.targets.sequences import parse_sequence
 from drfold_lib.targets.target import Record, Target
 
 MAX_MODEL_FILES = 100
 #: No list of numbers ends so, and dot-bracket only if it has pseudoknots and no plain pair.
-_FILE_NAME = re.compile(r"[^()<>]*\.[A-Za-z]{2,}")
+_FILE_NAME = re.compile(r"[^()<>]*\.(?!x+$)[A-Za-z]{2,}")
 #: DMS methylates the Watson-Crick edge of these alone.
 _DMS_REPORTS = "AC"
 
@@ -24,7 +24,8 @@ _DMS_REPORTS = "AC"
 def sequence_of(record: Record) -> Target:
     if record.problem:
         raise InputError(record.problem)
-    return Target(record.id, parse_chains(record.sequence))
+    chains, note = parse_sequence(record.sequence)
+    return Target(record.id, chains, note="; ".join(filter(None, (record.note, note))))
 
 
 def with_knowledge(target: Target, record: Record, folder: Path, max_length: int) -> Target:
@@ -42,7 +43,7 @@ def with_knowledge(target: Target, record: Record, folder: Path, max_length: int
     return replace(
         target,
         known=known,
-        reactivities=_reactivities(record, "".join(chains), folder),
+        reactivities=_reactivities(record, chains, folder),
         restraints=with_impossible_named(rows, chains, known) if rows else (),
         distances=distances,
         models=_models(record.models, folder),
@@ -57,13 +58,14 @@ def _known(cell: str, chains: tuple[str, ...], folder: Path) -> tuple[int, ...]:
     return parse_brackets(cell, chains)
 
 
-def _reactivities(record: Record, sequence: str, folder: Path) -> Reactivities:
+def _reactivities(record: Record, chains: tuple[str, ...], folder: Path) -> Reactivities:
     if record.shape and record.dms:
         raise InputError("there are both SHAPE and DMS reactivities; give one kind")
     if not (cell := record.shape or record.dms):
         return ()
+    sequence, kind = "".join(chains), "SHAPE" if record.shape else "DMS"
     if _names_file(cell, folder):
-        values = read_reactivities(_file(cell, folder, "reactivities"), sequence)
+        values = read_reactivities(_file(cell, folder, "reactivities"), chains, kind)
     else:
         values = parse_reactivities(cell, len(sequence))
     pairs = zip(values, sequence, strict=True)

@@ -10,28 +10,38 @@ from typing import NamedTuple
 
 from drfold_lib.errors import InputError
 
-_MAX_TITLE_LINES = 100
-#: A unit, as in `max (Å)`, and what people put around and between the words of a heading.
-_DECORATION = re.compile(r"\(.*\)|[\s\"'#_-]")
+#: Lines above the header; and characters in a header and in a row.
+_MAX_TITLE, _MAX_HEADER, _MAX_ROW = 100, 20_000, 10_000_000
+#: A remark in brackets, as in `max (Å)`.
+REMARK = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
+#: That, a direction, and what people put around and between the words of a heading.
+_DECORATION = re.compile(
+    REMARK.pattern + r"|[53]['′’]?[\s_-]*(to|→|>|–|-)[\s_]*[53]|[53]['′’]|[\s\"'′’#_.:-]",
+    re.IGNORECASE,
+)
 
 
 class Row(NamedTuple):
     line: int
-    #: By column; every column of the layout is there.
+    #: By the name of the column. A short row lacks the last ones.
     cells: dict[str, str]
     #: A fault in the row's layout, with its fix.
     problem: str
 
 
-class Column(NamedTuple):
-    heading: str
-    name: str
-    first_value: str
+class Table(NamedTuple):
+    #: The text above the header, and the header's line.
+    title: str
+    line: int
+    #: Each column's heading by its name, which is one of the layout's or else its own plain text.
+    headings: dict[str, str]
+    #: Without blank rows, comments and repeats of the header.
+    rows: Iterator[Row]
 
 
 @dataclass(frozen=True)
 class Layout:
-    """The columns of one kind of table. Any other column holds the user's notes."""
+    """The columns of one kind of table. Its reader decides what becomes of any other."""
 
     required: tuple[str, ...]
     optional: tuple[str, ...] = ()
@@ -41,34 +51,59 @@ class Layout:
     #: Headings that stand for a column only where no other does, the likeliest first.
     stand_ins: Sequence[tuple[str, str]] = ()
 
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return self.required + self.optional
+
+    def read(self, lines: list[str]) -> Table | None:
+        """None if these lines are no such table."""
+        if (found := self.find_header(lines)) is None:
+            return None
+        index, delimiter = found
+        split = _split(lines, index, delimiter)
+        headings = next(split)[1]
+        names = self._names(headings)
+        self._check(names, index + 1)
+        unique = [name + "#" * names[:k].count(name) for k, name in enumerate(names)]
+        rows = self._rows(split, headings, unique, spaced=delimiter == " ")
+        named = dict(zip(unique, headings, strict=True))
+        return Table("\n".join(lines[:index]), index + 1, named, rows)
+
     def find_header(self, lines: list[str]) -> tuple[int, str] | None:
-        """The index of the header row and its delimiter, if these lines are such a table."""
-        for index, line in enumerate(lines[:_MAX_TITLE_LINES]):
-            if line.lstrip().startswith(">"):
-                break
-            for delimiter in self.delimiters:
-                if set(self.required) <= set(self.columns(line.split(delimiter))):
+        """The index of the header row and its delimiter. A title's words are tried last."""
+        above = title_lines(lines)
+        for delimiters in (self.delimiters.replace(" ", ""), " " * (" " in self.delimiters)):
+            for (index, line), delimiter in itertools.product(enumerate(above), delimiters):
+                if set(self.required) <= set(self._names(line.split(delimiter))):
                     return index, delimiter
         return None
 
-    def rows(self, lines: list[str], header: int, delimiter: str) -> Iterator[Row]:
-        """The rows below the header, without blank ones, comments and repeats of the header."""
-        rows = _split(lines, header, delimiter)
-        columns = self.columns(next(rows)[1])
-        self._check(columns, header + 1)
-        for line, cells in rows:
-            comment = (
-                cells and cells[0].startswith("#") and (delimiter == " " or not any(cells[1:]))
-            )
-            if not any(cells) or comment or self.columns(cells) == columns:
-                continue
-            named = dict(itertools.zip_longest(columns, cells[: len(columns)], fillvalue=""))
-            known = {name: named.get(name, "") for name in self.required + self.optional}
-            wide = "the row has more cells than the header; quote a cell that holds the delimiter"
-            yield Row(line, known, wide if any(cells[len(columns) :]) else "")
+    def resembles_header(self, line: str) -> bool:
+        cells = re.split(f"[{self.delimiters}]", line)
+        return sum(map(bool, cells)) > 1 and not set(self.required).isdisjoint(self._names(cells))
 
-    def columns(self, headings: list[str]) -> list[str]:
-        """What each heading means: one of our columns, or else its own plain text."""
+    def _rows(
+        self,
+        split: Iterator[tuple[int, list[str]]],
+        headings: list[str],
+        names: list[str],
+        spaced: bool,
+    ) -> Iterator[Row]:
+        header = [heading.lower() for heading in headings]
+        read = [k for k, name in enumerate(names) if name in self.columns]
+        for line, cells in split:
+            if not any(cells) or (cells[0].startswith("#") and (spaced or not any(cells[1:]))):
+                continue
+            if len(cells) == len(header) and [cell.lower() for cell in cells] == header:
+                continue
+            problem = ""
+            if any(cells[len(names) :]):
+                problem = "the row has more cells than the header; quote a cell with the delimiter"
+            elif spaced and len(self.required) < len(cells) <= read[-1]:
+                problem = "the row has fewer cells than the header; write NA for an empty one"
+            yield Row(line, dict(zip(names, cells, strict=False)), problem)
+
+    def _names(self, headings: list[str]) -> list[str]:
         plain = (_DECORATION.sub("", heading).lower() for heading in headings)
         names = [self.aliases.get(name, name) for name in plain]
         for stand_in, column in self.stand_ins:
@@ -76,33 +111,35 @@ class Layout:
                 names[names.index(stand_in)] = column
         return names
 
-    def survey(self, lines: list[str], header: int, delimiter: str) -> list[Column]:
-        """Every column of the table, ours or not."""
-        rows = (cells for _, cells in _split(lines, header, delimiter) if any(cells))
-        headings, first = next(rows), next(rows, [])
-        values = itertools.chain(first, itertools.repeat(""))
-        self._check(names := self.columns(headings), header + 1)
-        return list(map(Column, headings, names, values))
-
-    def reads(self, column: Column) -> bool:
-        return column.name in self.required + self.optional
-
-    def _check(self, columns: list[str], line: int) -> None:
-        known = self.required + self.optional
-        others = [column for column in columns if column not in known]
-        for name in known:
-            if columns.count(name) > 1:
+    def _check(self, names: list[str], line: int) -> None:
+        others = [name for name in names if name not in self.columns]
+        for name in self.columns:
+            if names.count(name) > 1:
                 raise InputError(f"line {line}: there are two {name} columns; remove or rename one")
-            if name not in columns and (near := difflib.get_close_matches(name, others, 1, 0.88)):
+            if name not in names and (near := difflib.get_close_matches(name, others, 1, 0.88)):
                 raise InputError(f"line {line}: unknown column {near[0]!r}; did you mean {name!r}?")
 
 
+def title_lines(lines: list[str]) -> list[str]:
+    """The lines that may be a title or a header: the first, down to any FASTA record."""
+    above = itertools.takewhile(lambda line: not line.lstrip().startswith(">"), lines[:_MAX_TITLE])
+    return [line if len(line) <= _MAX_HEADER else "" for line in above]
+
+
 def _split(lines: list[str], start: int, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    if max(map(len, lines)) > _MAX_ROW:
+        line = max(range(len(lines)), key=lambda index: len(lines[index])) + 1
+        raise InputError(
+            f"line {line}: longer than the limit of {_MAX_ROW:,} characters; remove it"
+        )
     # A sequence that is too long must fail alone, not stop the reader.
-    csv.field_size_limit(max(csv.field_size_limit(), sum(map(len, lines))))
+    csv.field_size_limit(max(csv.field_size_limit(), _MAX_ROW))
     # Where spaces part the cells, a unit still belongs to the heading before it.
-    header = re.sub(r" +\(", "(", lines[start]) if delimiter == " " else lines[start]
-    ended = (f"{line.rstrip()}\n" for line in (header, *lines[start + 1 :]))
+    header = re.sub(r" +(?=[(\[])", "", lines[start]) if delimiter == " " else lines[start]
+    body = itertools.chain(
+        [header.lstrip("# ") if delimiter == " " else header], lines[start + 1 :]
+    )
+    ended = (f"{line.rstrip()}\n" for line in body)
     reader = csv.reader(ended, delimiter=delimiter, skipinitialspace=True, strict=True)
     line = start + 1
     try:

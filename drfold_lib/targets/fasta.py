@@ -1,17 +1,18 @@
-"""FASTA, in which a dot-bracket line may follow a sequence."""
+"""FASTA and GenBank records, in which a dot-bracket line may follow a sequence."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from drfold_lib.errors import InputError
+from drfold_lib.targets.sequences import BACKWARDS, FORWARDS
 from drfold_lib.targets.target import Record
 
-_COMMENTS = (";", "#")
-_BRACKET = re.compile(r"[()\[\]{}<>]")
-_DOTS = re.compile(r"[&\s]*[.…][.…&\s]*")
-_STRUCTURE = re.compile(r"[()\[\]{}<>.,:_~&-]+")
-_NUCLEOTIDES = re.compile(r"[ACGUTN&\s]{4,}", re.IGNORECASE)
+#: Comments, and the end of a GenBank record.
+_SKIPPED = (";", "#", "//")
+_NUCLEOTIDES = re.compile(r"[ACGUTN&\s]{4,}|[53]['′’].{0,3}[ACGUT]{4}.*", re.IGNORECASE)
+_MODIFICATION = re.compile(r"[(\[][\w,'.+-]*[A-Z]\w*[)\]]")
+_MARKS = re.compile(r"[()\[\]{}<>.,:_~&-]*")
 
 
 @dataclass
@@ -20,45 +21,68 @@ class _Draft:
     header: str
     sequence: list[str] = field(default_factory=list)
     structure: list[str] = field(default_factory=list)
-    #: How many `<` still wait for their `>`.
+    #: How many more `<` than `>` the structure has so far.
     angles: int = 0
 
     def add(self, text: str) -> None:
-        if self.structure or (self.sequence and _starts_structure(text)):
+        if self.structure or self._starts_structure(text):
             self.structure.append(text)
             self.angles += text.count("<") - text.count(">")
         else:
             self.sequence.append(text)
 
     def continues_with(self, text: str) -> bool:
-        """Whether a line that starts with `>` is the rest of a wrapped structure."""
-        return self.angles > 0 and _STRUCTURE.match(text[1:2] or ">") is not None
+        """Whether a line that starts with `>` belongs to the structure."""
+        if self.structure:
+            return self.angles != 0 and _MARKS.fullmatch(text[1:2]) is not None
+        return len(text) > 2 and _MARKS.fullmatch(text) is not None
 
     def record(self) -> Record:
         name = next(iter(self.header.split()), "")
-        return Record(self.line, name, "".join(self.sequence), " ".join(self.structure))
+        problem = f"the header says 3' to 5'; {FORWARDS}" if BACKWARDS.search(self.header) else ""
+        sequence, structure = "\n".join(self.sequence), "\n".join(self.structure)
+        return Record(self.line, name, sequence, structure, problem=problem)
+
+    def _starts_structure(self, text: str) -> bool:
+        """Dots among nucleotides are an alignment's gaps, and X is an unknown nucleotide."""
+        if text in "&:":
+            return False
+        if not text.strip("xX&: "):
+            first = next(iter(self.sequence), "N" * (len(text) + 1))
+            return len(text) >= len(first) or (text.islower() and not first.islower())
+        if text.isalpha():
+            return False
+        rest = _MODIFICATION.sub("", text[:10_000])
+        if re.search(r"[()\[\]{}<>]", rest):
+            return 4 * len(re.findall("[CGUT]", rest)) < len(rest)
+        return re.fullmatch(r"[.…x&:+|\s]+(\s[-\d.]+)?", rest, re.IGNORECASE) is not None
 
 
-def fasta_records(lines: list[str]) -> Iterator[Record]:
-    """The records of a file's lines. A title may stand above the first."""
-    draft = None
-    for number, line in enumerate(lines, start=1):
-        # Files that were joined end to end keep their byte-order marks.
-        text = line.replace("\ufeff", "").strip()
-        if not text or text.startswith(_COMMENTS):
-            continue
-        if text.startswith(">") and not (draft and draft.continues_with(text)):
+def is_header(line: str) -> bool:
+    return line.lstrip().startswith((">", "LOCUS "))
+
+
+def fasta_records(lines: list[str], bare: str | None = None) -> Iterator[Record]:
+    """A title may stand above the first record; or with `bare`, a record of that name."""
+    draft = None if bare is None else _Draft(1, bare)
+    annotation = False
+    for number, text in enumerate(map(str.strip, lines), start=1):
+        if text.startswith(_SKIPPED):
+            # In MODOMICS, # and ; are guanosines.
+            if draft and re.fullmatch(r"[#;][ACGU]\S{9,}", text) and text.isupper():
+                raise InputError(
+                    f"line {number}: a comment or nucleotides? join it to the last line"
+                )
+        elif is_header(text) and not (draft and draft.continues_with(text)):
             if draft:
                 yield draft.record()
-            draft = _Draft(number, text[1:])
-        elif draft:
+            annotation = text[0] != ">"
+            draft = _Draft(number, text.removeprefix("LOCUS" if annotation else ">"))
+        elif annotation or text == "ORIGIN":
+            annotation = not text.startswith("ORIGIN")
+        elif draft and text:
             draft.add(text)
         elif _NUCLEOTIDES.fullmatch(text):
             raise InputError(f"line {number}: a sequence has no header; put >name above it")
     if draft:
         yield draft.record()
-
-
-def _starts_structure(text: str) -> bool:
-    # Dots among nucleotides are an alignment's gaps, so letters count only beside brackets.
-    return bool(_BRACKET.search(text) or _DOTS.fullmatch(text))

@@ -1,51 +1,115 @@
 """A file of targets, in any form that we read."""
 
-from collections.abc import Iterator
+import itertools
+import re
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from drfold_lib.errors import InputError
+from drfold_lib.structure.nucleotides import CHAIN_SEPARATOR
 from drfold_lib.targets.cells import sequence_of, with_knowledge
-from drfold_lib.targets.fasta import fasta_records
-from drfold_lib.targets.sheets import find_header, note_unread_columns, sheet_records
-from drfold_lib.targets.target import Record, Target
-from drfold_lib.targets.text import located, read_text
+from drfold_lib.targets.delimited import title_lines
+from drfold_lib.targets.fasta import fasta_records, is_header
+from drfold_lib.targets.sequences import BACKWARDS, FORWARDS
+from drfold_lib.targets.sheets import SHEET, sheet_records
+from drfold_lib.targets.target import Record, Target, folder_name
+from drfold_lib.targets.text import located, read_lines
 
 MAX_LENGTH = 2000
+MAX_TARGETS, MAX_MEGABYTES = 500_000, 200
+#: Boltz's `>A|rna` and Chai's `>rna|name=A` head the chains of one complex.
+_KINDS = "(rna|dna|protein|ccd|smiles|ligand|glycan)"
+_CHAIN = re.compile(rf"\w{{1,4}}\|{_KINDS}(?:\|(.*))?|{_KINDS}\|name=\S*()", re.IGNORECASE)
+#: No sequence is wrapped narrower, so such lines without a header are a list of sequences.
+_NARROWEST_WRAP = 50
+_FORMS = (
+    "give FASTA records (>name, then the sequence), "
+    "or rows under a header with the columns id and sequence"
+)
 
 
 def read_targets(path: Path, max_length: int = MAX_LENGTH) -> list[Target]:
     """Every record of a FASTA file or sheet. A bad one has a `problem`; a bad file is refused."""
-    lines = read_text(path).split("\n")
+    lines = target_lines(path)
+    name = Path(path.name.removesuffix(".gz")).stem
     with located(path, ", "):
-        records = list(_distinct(_records(lines)))
+        records = list(itertools.islice(_records(lines, name), MAX_TARGETS + 1))
     if not records:
-        raise InputError(
-            f"{path}: no targets; give FASTA records (>name, then the sequence), "
-            "or rows under a header with the columns id and sequence"
-        )
-    if header := find_header(lines):
-        note_unread_columns(lines, *header)
+        raise InputError(f"{path}: no targets; {_FORMS}")
+    if len(records) > MAX_TARGETS:
+        raise InputError(f"{path}: has more than the limit of {MAX_TARGETS:,} targets; split it")
+    with located(path, ", "):
+        records = list(_distinct(_as_complex(records, name)))
     return [_checked(record, path, max_length) for record in records]
 
 
-def _records(lines: list[str]) -> Iterator[Record]:
-    if header := find_header(lines):
-        yield from sheet_records(lines, *header)
-    elif any(line.lstrip().startswith(">") for line in lines):
-        yield from fasta_records(lines)
+def target_lines(path: Path) -> list[str]:
+    return read_lines(path, MAX_MEGABYTES, SHEET.find_header)
 
 
-def _distinct(records: Iterator[Record]) -> Iterator[Record]:
+def _records(lines: list[str], name: str) -> Iterable[Record]:
+    if table := SHEET.read(lines):
+        return sheet_records(table)
+    if not any(map(is_header, lines)):
+        return filter(_is_one_sequence, fasta_records(lines, bare=name.replace(" ", "_")))
+    for number, line in enumerate(title_lines(lines), start=1):
+        if BACKWARDS.search(line):
+            raise InputError(f"line {number}: the title says 3' to 5'; {FORWARDS}")
+        if SHEET.resembles_header(line):
+            raise InputError(f"line {number}: a sheet's header lacks a column; {_FORMS}")
+    return fasta_records(lines)
+
+
+def _is_one_sequence(record: Record) -> bool:
+    """Whether the text of a file with no header is a sequence, and neither a list nor a table."""
+    lines = record.sequence.split("\n")
+    first = re.sub(r"^\d+\s", "", lines[0]).split()[:1]
+    letters = re.sub("[^A-Za-z]", "", "".join(first)[:1000])
+    nucleotides = 2 * len(re.findall("[ACGUT]", letters.upper())) >= len(letters)
+    wrapped = {*map(len, lines[:-1])} == {len(lines[0])} and len(lines[0]) > len(lines[-1])
+    marked = all(re.match(r"\d+\s|[53]['′’]", line) for line in lines)
+    whole = len(lines) == 1 or marked or (wrapped and len(lines[0]) >= _NARROWEST_WRAP)
+    return bool(first) and nucleotides and whole and not re.search("[,;\t]", lines[0])
+
+
+def _as_complex(records: list[Record], name: str) -> list[Record]:
+    """One record, if these are the chains of a complex."""
+    chains = [_CHAIN.fullmatch(record.id) for record in records]
+    if not any(chains):
+        return records
+    notes = [f"its chains are, in order, {', '.join(record.id for record in records)}"]
+    for record, chain in zip(records, chains, strict=True):
+        with located(f"line {record.line}"):
+            if chain is None:
+                raise InputError(
+                    "other headers name the chains of a complex; write >B|rna here too"
+                )
+            kind, alignment = (chain[1] or chain[3]).lower(), chain[2]
+            if kind not in ("rna", "dna"):
+                raise InputError(f"{record.id!r} is no RNA, and only RNA is modelled; remove it")
+            if alignment not in (None, "", "empty"):
+                raise InputError("an alignment goes in the msa column of a sheet; remove it here")
+            if record.problem or not record.sequence:
+                raise InputError(record.problem or "the chain is empty; add its sequence")
+            if bool(record.structure) != bool(records[0].structure):
+                raise InputError("give a structure for every chain or for none")
+            notes += [f"{record.id} is DNA, and is modelled as RNA"] * (kind == "dna")
+    sequence = CHAIN_SEPARATOR.join(record.sequence for record in records)
+    structure = CHAIN_SEPARATOR.join(record.structure for record in records if record.structure)
+    return [Record(records[0].line, name, sequence, structure, note="; ".join(notes))]
+
+
+def _distinct(records: list[Record]) -> Iterator[Record]:
     seen: dict[str, int] = {}
     for record in records:
         if not record.id:
             record = replace(record, id=f"(line {record.line})", problem="no id; add one")
-        first = seen.setdefault(Target(record.id).folder, record.line)
+        first = seen.setdefault(folder_name(record.id), record.line)
         if first != record.line:
             raise InputError(
                 f"line {record.line}: duplicate id {record.id!r}, first used on line {first}; "
-                "rename one (in FASTA the id is the header's first word)"
+                "rename one (in FASTA the id is the header's first word), or join chains with &"
             )
         yield record
 

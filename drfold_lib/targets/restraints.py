@@ -1,6 +1,5 @@
 """The user's table of distances and contacts between residues or atoms."""
 
-import itertools
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -8,22 +7,27 @@ from pathlib import Path
 from drfold_lib.errors import InputError
 from drfold_lib.structure.model import CHAIN_NAMES
 from drfold_lib.structure.nucleotides import BACKBONE_ATOMS, BASE_ATOMS
-from drfold_lib.targets.delimited import Column, Layout
-from drfold_lib.targets.sequences import same_letters
+from drfold_lib.targets.delimited import REMARK, Layout, Table
+from drfold_lib.targets.positions import FROM_ZERO, find_residue
 from drfold_lib.targets.target import Restraint
-from drfold_lib.targets.text import is_missing, located, number, position, read_text
+from drfold_lib.targets.text import is_missing, located, number, read_lines
 
 #: In Å: a contact, as in contact maps; the slack of a `distance`; and the `max` of a row with none.
 CONTACT, _SLACK, UNBOUNDED = 8.0, 1.0, 10_000.0
 MAX_RESTRAINTS = 5000
 _ENDS = ("1", "2")
-#: Headings that seem to be part of a restraint; and numbers that are no distances.
-_MEANT = re.compile(r"dist|bound|limit|cutoff|range|length|chain|atom|\bm(in|ax)\b|\bnm\b|å|angstr")
-_SCORE = re.compile(r"score|prob|^p$|conf|rank|count|reads|coupl|^[ie]d$|value")
-_UNIT, _ANGSTROM = re.compile(r"\((.*)\)"), re.compile(r"\s*(a|å|(a|å)ngstr(o|ö)e?ms?)?\s*", re.I)
+#: Columns that cannot change what a row means. An unnamed first one counts the rows.
+_NOTES = re.compile(
+    r"(note|comment|remark|descr|source|ref|citation|experiment|method|evidence).*"
+    r"|(restraint)?(id|name|label|index|row|no|number)|origin|doi|pmid|"
+)
+_ANGSTROM = re.compile(r"a|å|(a|å)ngstr(o|ö)e?ms?", re.IGNORECASE)
+_NANOMETRE = re.compile(r"\b(nm|[Nn]anomet(re|er)s?)\b")
+_KINDS = ("contact", "distance", "crosslink", "cross-link")
 TABLE = Layout(
     required=("residue1", "residue2"),
-    optional=("chain1", "chain2", "atom1", "atom2", "min", "max", "distance", "weight"),
+    optional=("chain1", "chain2", "atom1", "atom2", "min", "max", "distance", "weight")
+    + ("unit", "kind"),
     aliases={
         name + mark: f"{column}{end}"
         for column, names in {
@@ -50,55 +54,71 @@ TABLE = Layout(
     | dict.fromkeys(("lowerbound", "lowerlimit", "lb"), "min")
     | dict.fromkeys(("upperbound", "upperlimit", "ub", "cutoff", "threshold"), "max")
     | dict.fromkeys(("high", "upper", "maximum", "dmax", "maxdistance", "maxdist"), "max")
-    | {"dist": "distance"},
+    | {"dist": "distance", "units": "unit", "type": "kind"},
     delimiters="\t,;| ",
 )
 
 
 def read_restraints(path: Path, chains: tuple[str, ...]) -> tuple[Restraint, ...]:
-    lines = read_text(path).split("\n")
-    header = TABLE.find_header(lines)
-    if header is None:
-        raise InputError(
-            f"{path.name}: no header; name the columns residue1 and residue2, "
-            "and if you need them atom1, atom2, min, max and weight"
-        )
-    restraints = []
+    lines = read_lines(path, wanted=TABLE.find_header)
+    restraints: list[Restraint] = []
     with located(path.name, ", "):
-        columns = TABLE.survey(lines, *header)
-        with located(f"line {header[0] + 1}"):
-            _check_columns(columns)
-        for line, cells, problem in TABLE.rows(lines, *header):
+        if (table := TABLE.read(lines)) is None:
+            raise InputError(
+                "line 1: no header; name the columns residue1 and residue2, "
+                "and if you need them atom1, atom2, min, max and weight"
+            )
+        with located(f"line {table.line}"):
+            _check_remarks(table)
+        first = next(iter(table.headings))
+        notes = {name for name in table.headings if _NOTES.fullmatch(name) and (name or not first)}
+        for line, cells, problem in table.rows:
             with located(f"line {line}"):
                 if problem:
                     raise InputError(problem)
+                if len(restraints) == MAX_RESTRAINTS:
+                    raise InputError(f"too many restraints; give at most {MAX_RESTRAINTS}")
+                for name in sorted(cells.keys() - notes - set(TABLE.columns)):
+                    if not is_missing(cells[name]):
+                        raise _unknown_column(table.headings[name])
                 restraints.append(parse_restraint(cells, chains))
     return tuple(restraints)
 
 
-def _check_columns(columns: list[Column]) -> None:
-    """A column that was not read, or not in Å, would silently make a row another restraint."""
-    lengths = [each for each in columns if each.name in ("min", "max", "distance")]
-    for each in lengths:
-        if not all(map(_ANGSTROM.fullmatch, _UNIT.findall(each.heading))):
-            raise InputError(f"the column {each.heading!r} is not in Å; give Å (1 nm is 10 Å)")
-    # Numbers before the first of our columns count the rows.
-    after = itertools.dropwhile(lambda each: not TABLE.reads(each), columns)
-    numbers = [each for each in after if re.fullmatch(r"[\d.,]*\d", each.first_value)]
-    for each in itertools.filterfalse(TABLE.reads, columns):
-        may_be_length = not lengths and each in numbers and not _SCORE.search(each.name)
-        if may_be_length or _MEANT.search(each.heading.lower().replace("_", " ")):
-            raise InputError(
-                f"unknown column {each.heading!r}; remove it, or name it one of "
-                f"{', '.join(TABLE.optional)}, with distances in Å"
-            )
+def _check_remarks(table: Table) -> None:
+    """The title and the headings may say that the numbers are not what we would take them for."""
+    if FROM_ZERO.search(" ".join((table.title, *table.headings.values()))):
+        raise InputError("the residues count from 0; number them from 1")
+    if _NANOMETRE.search(table.title) and "unit" not in table.headings:
+        raise InputError("the title speaks of nm; give Å (1 nm is 10 Å), or add a column unit")
+    for heading in filter(None, map(table.headings.get, ("min", "max", "distance", "weight"))):
+        if not all(_ANGSTROM.fullmatch(remark.strip()) for remark in REMARK.findall(heading)):
+            raise InputError(f"the column {heading!r} is not in Å; give Å (1 nm is 10 Å)")
+
+
+def _unknown_column(heading: str) -> InputError:
+    if re.search("prob|score|conf|likel|coupl|rank|^p$", heading, re.IGNORECASE):
+        return InputError(
+            f"the column {heading!r} rates the rows, but every row is enforced; "
+            "keep the rows that you trust, and remove the column"
+        )
+    return InputError(
+        f"unknown column {heading!r}; name it notes, or one of {', '.join(TABLE.optional)}"
+    )
 
 
 def parse_restraint(cells: Mapping[str, str], chains: tuple[str, ...]) -> Restraint:
     """One row, by the names of its columns."""
     cells = {name: cell for name, cell in cells.items() if not is_missing(cell)}
+    if (kind := cells.get("kind", "contact").lower()) not in _KINDS:
+        raise InputError(
+            f"the kind (type) {kind!r} is unknown; write contact or distance, "
+            "and give a min to keep two residues apart"
+        )
+    if kind == "distance" and cells.keys().isdisjoint(("min", "max", "distance")):
+        raise InputError("the row is of the kind distance, but gives none; add a min or a max")
     first, second = (
-        _residue(cells.get(f"residue{end}", ""), cells.get(f"chain{end}", ""), chains)
+        find_residue(cells.get(f"residue{end}", ""), chains, cells.get(f"chain{end}", ""))
         for end in _ENDS
     )
     if first == second:
@@ -119,37 +139,6 @@ def residue_labels(chains: tuple[str, ...]) -> list[str]:
     return [f"{name}{index + 1}" for name, chain in numbered for index in range(len(chain))]
 
 
-def _residue(cell: str, chain: str, chains: tuple[str, ...]) -> int:
-    """A number with no chain counts through all chains."""
-    named, _, digits = (part.strip() for part in cell.rpartition(":"))
-    if named and chain and named != chain:
-        raise InputError(f"{cell!r} is not in chain {chain!r}; name the chain once")
-    names = list(CHAIN_NAMES[: len(chains)])
-    if not (chain := named or chain):
-        if digits[:1].upper() in names[1:] and digits[1:].isdecimal():
-            raise InputError(f"write {digits[0]}:{digits[1:]} for a chain, or else {digits[1:]}")
-        return _lettered(digits, "".join(chains))
-    if chain not in names and (chain := chain.upper()) not in names:
-        raise InputError(f"there is no chain {chain!r}; the chains are {', '.join(names)}")
-    index = names.index(chain)
-    starts = [0, *itertools.accumulate(map(len, chains))]
-    with located(f"chain {chain}"):
-        return starts[index] + _lettered(digits, chains[index])
-
-
-def _lettered(cell: str, sequence: str) -> int:
-    """`7`, or `U7` if that is its letter."""
-    if not (match := re.fullmatch(r"([ACGUT])[ -]?(\d+)", cell.upper())):
-        return position(cell, len(sequence))
-    index = position(match[2], len(sequence))
-    if not same_letters(match[1].replace("T", "U"), sequence[index]):
-        raise InputError(
-            f"nucleotide {match[2]} is {sequence[index]}, not {match[1]}; "
-            "number them from 1, as in the target"
-        )
-    return index
-
-
 def _atom(cell: str, letter: str) -> str:
     name = re.sub("[*′’]", "'", cell).upper()
     allowed = BACKBONE_ATOMS + BASE_ATOMS[letter]
@@ -159,9 +148,12 @@ def _atom(cell: str, letter: str) -> str:
 
 
 def _range(cells: Mapping[str, str]) -> tuple[float, float]:
-    given = {
-        name: number(cells[name], name) for name in ("min", "max", "distance") if name in cells
-    }
+    unit = cells.get("unit", "Å")
+    if not (_ANGSTROM.fullmatch(unit) or _NANOMETRE.fullmatch(unit.lower())):
+        raise InputError(f"the unit {unit!r} is unknown; write Å or nm")
+    scale = 1 if _ANGSTROM.fullmatch(unit) else 10
+    names = [name for name in ("min", "max", "distance") if name in cells]
+    given = {name: scale * number(cells[name], name) for name in names}
     if any(value < 0 for value in given.values()):
         raise InputError("a distance is negative; give Å, from 0")
     if "distance" in given:

@@ -1,44 +1,73 @@
-"""Target sheets: TSV or CSV with a header row."""
+"""Target sheets: a table with a row for each target."""
 
 import logging
+import re
 from collections.abc import Iterator
 
-from drfold_lib.targets.delimited import Layout
+from drfold_lib.errors import InputError
+from drfold_lib.targets.delimited import Layout, Table
+from drfold_lib.targets.sequences import BACKWARDS, FORWARDS
 from drfold_lib.targets.target import Record
 from drfold_lib.targets.text import is_missing
 
-_SHEET = Layout(
+_STAND_INS = {
+    heading: column
+    for column, headings in {
+        "id": ("targetid", "target", "name", "seqid", "sequenceid", "sequencename", "oligoname")
+        + ("rnaname", "rnaid", "samplename", "sampleid", "sample", "rna"),
+        "sequence": ("seq", "rnasequence", "oligosequence"),
+        "structure": ("dotbracket", "ss"),
+        "msa": ("alignment", "alignments"),
+        "restraints": ("contacts", "distances", "constraints"),
+    }.items()
+    for heading in headings
+}
+SHEET = Layout(
     required=("id", "sequence"),
     optional=("structure", "shape", "dms", "msa", "restraints", "models", "native"),
     aliases={"reactivities": "shape", "reactivity": "shape", "secondarystructure": "structure"},
-    stand_ins=[
-        (heading, column)
-        for column, headings in {
-            "id": ("targetid", "target", "name", "rna"),
-            "sequence": ("seq", "rnasequence"),
-            "structure": ("dotbracket", "ss"),
-            "msa": ("alignment", "alignments"),
-            "restraints": ("contacts", "distances", "constraints"),
-        }.items()
-        for heading in headings
-    ],
+    stand_ins=list(_STAND_INS.items()),
 )
-find_header = _SHEET.find_header
+#: Headings of the user's own records, whatever they hold; and of what may be another strand.
+_NOTES = re.compile(r"note|comment|remark|descr|primer|dna|template|wild|wt|parent|origin|refer")
+_STRAND = re.compile(r"seq|strand|chain|sense|guide|passenger|partner|complement|rna|oligo|target")
+_SEQUENCE = re.compile(r"([ACGUT][rmfd*+]{0,2}){6}", re.IGNORECASE)
+_BRACKETS = re.compile(r"(?=.*[(<])[.()\[\]{}<>&x\s]{6,}")
+_KNOWLEDGE_FILE = re.compile(r"\.(ct|bpseq|dbn|shape|map|rdat|a[23]m|sto|stk|aln)(\.gz)?$", re.I)
 
 _log = logging.getLogger(__name__)
 
 
-def sheet_records(lines: list[str], header: int, delimiter: str) -> Iterator[Record]:
-    for line, cells, problem in _SHEET.rows(lines, header, delimiter):
+def sheet_records(table: Table) -> Iterator[Record]:
+    heading = table.headings["sequence"]
+    if BACKWARDS.search(table.title) or re.search(r"3.*5|revers|complement", heading, re.I):
+        raise InputError(
+            f"line {table.line}: the column {heading!r} or the title says that the sequence is "
+            f"reversed (3' to 5'); {FORWARDS}"
+        )
+    unread = {name: text for name, text in table.headings.items() if name not in SHEET.columns}
+    suspect = [name for name in unread if not _NOTES.search(name)]
+    for line, cells, problem in table.rows:
         given = {name: cell for name, cell in cells.items() if not is_missing(cell)}
+        for name in suspect:
+            if name in given and (fault := _left_out(name, given)):
+                problem = problem or f"the column {unread[name]!r} {fault}, or rename it notes"
+        read = {name: given[name] for name in SHEET.columns if name in given}
         # Text such as NA is a fine id.
-        yield Record(line, problem=problem, **(given | {"id": cells["id"]}))
+        yield Record(line, problem=problem, **(read | {"id": cells.get("id", "")}))
+    if named := ", ".join(repr(text) for text in unread.values() if text):
+        _log.warning("note: not reading %s; the columns are %s", named, ", ".join(SHEET.columns))
 
 
-def note_unread_columns(lines: list[str], header: int, delimiter: str) -> None:
-    """They may be the user's notes, or knowledge under a heading that we do not know."""
-    columns, read = _SHEET.survey(lines, header, delimiter), _SHEET.required + _SHEET.optional
-    if unread := [
-        repr(each.heading) for each in columns if each.heading and not _SHEET.reads(each)
-    ]:
-        _log.warning("note: not reading %s; the columns are %s", ", ".join(unread), ", ".join(read))
+def _left_out(name: str, cells: dict[str, str]) -> str:
+    """How a cell of an unknown column may be meant to change the result, with the fix."""
+    cell = cells[name][:200]
+    if BACKWARDS.match(cell) or cell == "3-5":
+        return "says 3' to 5'; reverse the sequence and remove the column"
+    if _STRAND.search(name) and _SEQUENCE.search(cell):
+        return "holds a second sequence; join chains with & in one cell"
+    if "structure" not in cells and _BRACKETS.fullmatch(cell):
+        return "holds dot-bracket; name it structure"
+    if _STAND_INS.get(name, "id") != "id" or _KNOWLEDGE_FILE.search(cell):
+        return f"would not be read; move it to one of {', '.join(SHEET.optional)}"
+    return ""

@@ -27,6 +27,8 @@ class Record:
     native: str = ""
     #: A fault in the record's layout, with its fix.
     problem: str = ""
+    #: What the summary is to say of how it was read.
+    note: str = ""
 
 
 class Restraint(NamedTuple):

@@ -132,10 +132,10 @@ def test_a_distance_has_slack_and_a_minimum_needs_no_maximum(read):
         ("structure", "2 G 11\n3 G 11\n", "two partners"),
         ("structure", "2 G 11\n3 G\n", "line 2: expected 3 columns"),
         ("structure", "2 G 99\n", "pairs with 99"),
-        ("structure", "GC\n()\n", "holds no secondary structure"),
+        ("structure", "GC\n()\n", "fits at 3 and at 9"),
         ("structure", "", "holds no secondary structure"),
         ("shape", "0 0.5\n1 0.2", "line 1: there is no nucleotide '0'"),
-        ("shape", "2 A 0.5", "nucleotide 2 is A, but G"),
+        ("shape", "2 A 0.5", "nucleotide 2 is G, not A"),
         ("shape", "0.1\n0.2\n", "2 values for 12 nucleotides"),
         ("shape", "2 0.1\n2 0.2\n", "listed twice"),
         ("shape", "2 high\n", "is 'high'"),
@@ -231,10 +231,11 @@ def test_models_are_files_or_folders(tmp_path):
     "table",
     [
         "residue1,residue2,upper bound\n2,11,25",
-        "i,j,Cutoff (Angstroms),score\nG2,c 11,25,0.9",
+        "i,j,Cutoff (Angstroms),source\nG2,c 11,25,gel 3",
         "i j min (Å) max (Å)\n2 11 0 25",
-        ",chain_id1,i,j,max,minor_groove\n1,A,2,11,25,yes",
+        ",chain_id1,i,j,max,comments\n1,A,2,11,25,yes",
         "residue1,residue2,max (Å)\nA:G2,11,25",
+        "i,j,max,Units,Type\n2,11,2.5,nm,crosslink",
     ],
 )
 def test_a_range_and_its_residues_are_read_as_biologists_write_them(read, table):
@@ -251,14 +252,18 @@ def test_a_range_and_its_residues_are_read_as_biologists_write_them(read, table)
         ("i,j,d\n2,11,25", "unknown column 'd'"),
         ("i,j,first chain\n2,11,B", "unknown column 'first chain'"),
         ("i,j\nU2,11", "nucleotide 2 is G, not U"),
+        ("i,j,score\n2,11,0.9", "'score' rates the rows"),
+        ("i;j;Probability\n2;11;0,02", "'Probability' rates the rows"),
+        ("i,j,kind\n2,11,apart", "kind (type) 'apart' is unknown"),
+        ("i,j,type\n2,11,distance", "gives none"),
+        ("i,j,satisfied\n2,11,no", "unknown column 'satisfied'"),
+        ("i,j,max,unit\n2,11,900,pm", "unit 'pm' is unknown"),
+        ("Distances in nm\ni,j,max\n2,11,2.5", "speaks of nm"),
+        ("# 0-based\ni,j\n2,11", "count from 0"),
     ],
 )
 def test_a_restraint_that_would_be_misread_is_refused(read, table, cause):
     assert cause in read("restraints", table).problem
-
-
-def test_a_score_beside_a_contact_is_no_distance(read):
-    assert read("restraints", "i,j,score\n2,11,0.9").restraints == (Restraint(1, 10, 0.0, 8.0),)
 
 
 def test_a_letter_that_may_name_a_chain_is_refused(read):

@@ -22,7 +22,7 @@ class Alignment:
 
 def encode_rows(rows: list[str]) -> UInt8[np.ndarray, "row column"]:
     """Rows of equal length, in either case, as RNA or DNA."""
-    return np.array([encode(row.upper().replace("T", "U")) for row in rows], dtype=np.uint8)
+    return np.array([encode(row.upper().replace("T", "U")).astype(np.uint8) for row in rows])
 
 
 def one_hot(rows: UInt8[np.ndarray, "row res"]) -> Float[np.ndarray, "row state res"]:

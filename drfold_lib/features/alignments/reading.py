@@ -1,4 +1,4 @@
-"""A3M, A2M, aligned FASTA and Stockholm, told apart by their content."""
+"""A3M, A2M, aligned FASTA, Stockholm and Clustal, told apart by their content."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -9,43 +9,46 @@ import numpy as np
 from drfold_lib.errors import InputError
 from drfold_lib.features.alignments.alignment import GAP, Alignment, encode_rows
 from drfold_lib.structure.nucleotides import CHAIN_SEPARATOR, decode
-from drfold_lib.targets.text import located, read_text
+from drfold_lib.targets.text import located, read_lines
 
 #: A row's name and its text.
 Row = tuple[str, str]
 
 #: Of a deeper alignment, evenly spaced rows are kept.
 MAX_ROWS = 50_000
-MAX_BYTES = 2_000_000_000
+MAX_MEGABYTES = 400
 _GAPS = "-._~"
 _STRAY = re.compile(f"[^A-Za-z{re.escape(_GAPS)}]")
 _NO_GAPS = str.maketrans("", "", _GAPS)
 _NO_INSERTIONS = str.maketrans("", "", ".abcdefghijklmnopqrstuvwxyz")
 #: HH-suite's annotations, and Infernal's, when they are written as records.
 _ANNOTATIONS = ("ss_pred", "ss_conf", "ss_dssp", "sa_dssp", "ss_cons")
+_CLUSTAL = re.compile(r"CLUSTAL|MUSCLE \(|PROBCONS|MSAPROBS|Kalign \(")
 
 
 def read_alignment(path: Path, chains: tuple[str, ...]) -> Alignment:
     """The alignment in the columns of its row that has the sequence of the joined `chains`."""
-    if path.is_file() and path.stat().st_size > MAX_BYTES:
-        raise InputError(f"{path}: is larger than {MAX_BYTES / 1e9:g} GB; keep fewer sequences")
-    lines = [line.strip() for line in read_text(path).replace("\ufeff", "").split("\n")]
+    lines = [line.strip() for line in read_lines(path, MAX_MEGABYTES)]
     with located(path):
         return parse_alignment(lines, "".join(chains))
 
 
 def parse_alignment(lines: list[str], query: str) -> Alignment:
     """Of several Stockholm alignments, the first that holds `query`."""
-    stockholm = any(re.match(r"#\s*STOCKHOLM", line, re.IGNORECASE) for line in lines)
-    found = list(stockholm_rows(lines)) if stockholm else [_fasta_rows(lines)]
+    stockholm = any(re.match(r"#\s*STOCKHOLM", line, re.IGNORECASE) for line in lines[:1000])
+    clustal = next((k + 1 for k, line in enumerate(lines[:100]) if _CLUSTAL.match(line)), 0)
+    if stockholm:
+        found = list(stockholm_rows(lines))
+    else:
+        found = [_clustal_rows(lines, clustal) if clustal else _fasta_rows(lines)]
     if not found or not found[0]:
-        raise InputError("no aligned sequences; give A3M, A2M, aligned FASTA or Stockholm")
+        raise InputError("no aligned sequences; give A3M, A2M, aligned FASTA, Stockholm or Clustal")
     for rows in found:
         rows = [(name, _checked(name, text)) for name, text in rows]
         for index, (_, text) in enumerate(rows):
             if len(text) >= len(query) and _sequence(text, len(query)) == query:
                 ordered = [rows.pop(index), *rows[:: len(rows) // MAX_ROWS + 1]]
-                return _project(ordered, insertions=not stockholm)
+                return _project(ordered, insertions=not (stockholm or clustal))
     raise InputError(_mismatch(found[0][0][0], _checked(*found[0][0]), query))
 
 
@@ -72,6 +75,18 @@ def stockholm_rows(lines: Iterable[str]) -> Iterator[list[Row]]:
             pieces.setdefault(fields[0], []).append(fields[1])
     if pieces:
         raise InputError("the Stockholm alignment does not end in //; the file may be cut short")
+
+
+def _clustal_rows(lines: list[str], start: int) -> list[Row]:
+    """A count may end a line, and marks of conservation may end a block."""
+    pieces: dict[str, list[str]] = {}
+    for number, line in enumerate(lines[start:], start=start + 1):
+        if line.strip("*:. \t") and not line.startswith("#"):
+            name, *fields = line.split()
+            if len(fields) != 1 + "".join(fields[1:2]).isdecimal():
+                raise InputError(f"line {number} is not a name and its aligned sequence")
+            pieces.setdefault(name, []).append(fields[0])
+    return [(name, "".join(parts)) for name, parts in pieces.items()]
 
 
 def _fasta_rows(lines: list[str]) -> list[Row]:
@@ -111,10 +126,10 @@ def _project(rows: list[Row], insertions: bool) -> Alignment:
                 f"the row {name!r} has {len(text)} columns and the query has {len(texts[0])}; "
                 "align the sequences, and in A3M write only insertions in lower case"
             )
-    codes = np.full((len(rows), len(query)), GAP, dtype=np.uint8)
-    codes[:, matched] = encode_rows(texts)
-    codes[0] = encode_rows([query])[0]
-    codes = codes[:, [mark.isalpha() for mark in query]]
+    own = np.array([mark.isalpha() for mark in query])
+    codes = np.full((len(rows), own.sum()), GAP, dtype=np.uint8)
+    codes[:, matched[own]] = encode_rows(texts)[:, own[matched]]
+    codes[0] = encode_rows([query])[0, own]
     return Alignment(codes[np.r_[True, (codes[1:] != GAP).any(1)]])
 
 

@@ -19,6 +19,9 @@ FORMS = {
     "Windows": "\ufeffMy family\r\n" + A3M.replace("\n", " \r\n"),
     "annotated": "#A3M#\n>ss_pred\n((((....))))\n" + A3M + ">empty\n------------\n",
     "two chains": ">q\nGGACUU&CGGUCC\n>a\nGCACUU&CGGUGC\n>b\n-GACU-&CGGUC-\n",
+    "clustal": "CLUSTAL O(1.2.4) multiple sequence alignment\n\n"
+    "q  GGACUU--\t6\na  GCACUUAA\t8\nb  -GACU---\t4\n     ***\n\n"
+    "q  CGGUCC\t12\na  CGGUGC\t14\nb  CGGUC-\t9\n   ****\n",
     "stockholm": "# STOCKHOLM 1.0\nother ACGU\n//\n# STOCKHOLM 1.0\n#=GF ID x\n"
     "q GGACUU..\na GCACUUaa\nb ~GACU-..\n#=GC SS_cons <<<<....\n\n"
     "q CGGUCC\na CGGUGC\nb CGGUC~\n//\n",
@@ -51,7 +54,8 @@ def test_what_we_write_we_read_even_compressed(tmp_path):
     ("text", "message"),
     [
         ("", "no aligned sequences"),
-        ("CLUSTAL W\n\nq GGACUUCGGUCC\n", "give A3M"),
+        ("1 12\nq GGACUUCGGUCC\n", "give A3M"),
+        ("CLUSTAL W\n\nq GGACUU CGGUCC\n", "line 3"),
         (A3M.replace("GGACUUCGGUCC", "GGACUACGGUCC"), "has A at position 6, not U"),
         (">q\nGGACUUCGGUCCA\n", "has 13 nt, not 12"),
         (A3M + ">short\nGGAC\n", "'short' has 4 columns"),
