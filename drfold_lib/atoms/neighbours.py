@@ -50,11 +50,18 @@ def _contact_table() -> Float[np.ndarray, "relation kind kind"]:
 class NeighbourList:
     """The pairs of atoms near contact, found again whenever atoms have moved too far."""
 
-    def __init__(self, letters: Int[np.ndarray, " res"], links: Bool[np.ndarray, " res-1"]) -> None:
+    def __init__(
+        self,
+        letters: Int[np.ndarray, " res"],
+        links: Bool[np.ndarray, " res-1"],
+        absent: Bool[np.ndarray, "res atom"] | None = None,
+    ) -> None:
+        """`absent` atoms are built but will be removed, so they touch nothing."""
         residue, slot = np.nonzero(ATOM_MASK[letters])
         self._kinds = letters[residue] * len(ATOM_NAMES) + slot
         self._starts = np.r_[0, np.bincount(residue).cumsum()]
         self._links = links
+        self._absent = np.zeros(len(slot), bool) if absent is None else absent[residue, slot]
         self._listed_at: Positions | None = None
 
     def at(self, x: Positions) -> tuple[Int[np.ndarray, "pair 2"], Float[np.ndarray, " pair"]]:
@@ -70,6 +77,9 @@ class NeighbourList:
             self._list = _atom_pairs(
                 x, near, centres, reach, self._starts, self._kinds, self._links, table
             )
+            if self._absent.any():
+                real = ~self._absent[self._list[0]].any(1)
+                self._list = self._list[0][real], self._list[1][real]
             self._listed_at = x
         return self._list
 

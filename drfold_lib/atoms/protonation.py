@@ -15,6 +15,7 @@ from pdbfixer import PDBFixer
 from drfold_lib.metrics.hydrogens import with_hydrogens
 from drfold_lib.metrics.ideal_geometry import BONDS
 from drfold_lib.metrics.sites import TETRAHEDRAL, away_from, turned, unit
+from drfold_lib.metrics.soundness import hydroxyl_ends
 from drfold_lib.structure.model import Structure
 from drfold_lib.structure.nucleotides import ATOM_INDEX, ATOM_NAMES, LINK_LENGTH
 from drfold_lib.structure.writing import write_structure
@@ -38,7 +39,7 @@ class Molecule:
 
 
 def protonate(structure: Structure, links: Bool[np.ndarray, " res-1"]) -> Molecule:
-    """Add hydrogens by geometry, a hydroxyl to each 5' phosphate and a proton to each 3' oxygen."""
+    """Add hydrogens by geometry, a hydroxyl to each 5' phosphate and a proton to each free end."""
     index, heavy = atom_index(structure), int(structure.present.sum())
     spheres = with_hydrogens(structure)
     is_heavy = spheres.anchors == np.arange(len(spheres.anchors))
@@ -48,12 +49,15 @@ def protonate(structure: Structure, links: Bool[np.ndarray, " res-1"]) -> Molecu
     lengths = np.array([[_HYDROGEN_BONDS[element]] for element in elements[parents]])
     bonds = unit(spheres.points[~is_heavy] - spheres.points[anchors])
     first, last = np.r_[True, ~links], np.r_[~links, True]
+    bare = hydroxyl_ends(structure)
+    first &= ~bare
+    free_end = tuple(structure.atom(name)[bare] for name in ("O5'", "C5'", "C4'"))
     p, op1, op2, o5 = (structure.atom(name)[first] for name in ("P", "OP1", "OP2", "O5'"))
     o3, c3, c4 = (structure.atom(name)[last] for name in ("O3'", "C3'", "C4'"))
     cap = p + LINK_LENGTH * away_from(p, op1, op2, o5)
     hydroxyls = [
         oxygen + _HYDROGEN_BONDS["O"] * turned(oxygen, parent, reference, TETRAHEDRAL, np.pi)
-        for oxygen, parent, reference in ((cap, p, o5), (o3, c3, c4))
+        for oxygen, parent, reference in ((cap, p, o5), (o3, c3, c4), free_end)
     ]
     return Molecule(
         positions=np.concatenate(
@@ -63,6 +67,7 @@ def protonate(structure: Structure, links: Bool[np.ndarray, " res-1"]) -> Molecu
             index[first, ATOM_INDEX["P"]],
             heavy + np.arange(len(cap)),
             index[last, ATOM_INDEX["O3'"]],
+            index[bare, ATOM_INDEX["O5'"]],
             parents,
         ],
         caps=len(cap),
@@ -111,7 +116,8 @@ def topology(
 ) -> tuple[app.Topology, Int[np.ndarray, " atom"]]:
     """OpenMM's topology, and which of the molecule's atoms each of its atoms is."""
     built, index = app.Topology(), atom_index(structure)
-    residues, slots = np.nonzero(structure.present)
+    present, bare = structure.present, hydroxyl_ends(structure)
+    residues, slots = np.nonzero(present)
     heavy, count = len(residues), len(molecule.positions)
     names = [ATOM_NAMES[slot] for slot in slots] + [_CAP_OXYGEN] * molecule.caps
     names += [f"H{number % 1000}" for number in range(count - len(names))]
@@ -122,7 +128,7 @@ def topology(
     order, atoms = np.argsort(groups, kind="stable"), {}
     for members in np.split(order, np.flatnonzero(np.diff(groups[order])) + 1):
         group = groups[members[0]]
-        if group % 2:
+        if group % 2 or bare[group // 2]:
             chain = built.addChain()
         residue = built.addResidue(_CAP if group % 2 else structure.sequence[group // 2], chain)
         for atom in members:
@@ -130,8 +136,10 @@ def topology(
             atoms[atom] = built.addAtom(names[atom], element, residue)
     bonds = list(enumerate(molecule.parents, start=heavy))
     for row, letter in enumerate(structure.sequence):
-        inner = [pair for pair in BONDS[letter] if pair[1] in ATOM_INDEX]
-        bonds += [(index[row, ATOM_INDEX[a]], index[row, ATOM_INDEX[b]]) for a, b in inner]
+        inner = [(ATOM_INDEX[a], ATOM_INDEX[b]) for a, b in BONDS[letter] if b in ATOM_INDEX]
+        bonds += [
+            (index[row, a], index[row, b]) for a, b in inner if present[row, a] and present[row, b]
+        ]
     joined = index[:-1][links, ATOM_INDEX["O3'"]], index[1:][links, ATOM_INDEX["P"]]
     for a, b in [*bonds, *zip(*joined, strict=True)]:
         built.addBond(atoms[a], atoms[b])

@@ -8,7 +8,7 @@ import dataclasses
 from collections.abc import Sequence
 
 import numpy as np
-from jaxtyping import Float, Int
+from jaxtyping import Bool, Float, Int
 from scipy.spatial import KDTree
 
 from drfold_lib.atoms import conformers
@@ -17,7 +17,7 @@ from drfold_lib.atoms.blueprint import Blueprint
 from drfold_lib.atoms.relaxation import FORCEFUL_STAGES, GHOST, STAGES, Relaxation
 from drfold_lib.errors import InputError
 from drfold_lib.folding.knowledge import Separation
-from drfold_lib.metrics.soundness import ROUNDING_MARGIN, find_faults, required_links
+from drfold_lib.metrics.soundness import ROUNDING_MARGIN, find_faults, hydroxyl_ends, required_links
 from drfold_lib.structure.frames import N
 from drfold_lib.structure.model import Structure
 from drfold_lib.structure.nucleotides import (
@@ -25,6 +25,7 @@ from drfold_lib.structure.nucleotides import (
     ATOM_MASK,
     BACKBONE_ATOMS,
     COMPLEMENT,
+    PHOSPHATE_SLOTS,
     encode,
 )
 from drfold_lib.structure.pairs import canonical_partners, greedy_partners
@@ -54,8 +55,8 @@ def rebuild(
     """A complete model near `structure`, with ideal geometry, paired bases and no overlaps.
 
     `partners` gives each residue's canonical partner or -1; without it, pairs are read from the
-    coordinates. An `N` becomes its partner's complement, or U. If no mending makes the model
-    sound, the last attempt is returned, and `soundness_faults` says what is wrong with it.
+    coordinates. An `N` becomes its partner's complement, or U. A 5' hydroxyl is kept. If no mending
+    makes the model sound, the last attempt is returned, and `soundness_faults` says what is wrong.
     """
     _check(structure, partners)
     links = required_links(structure)
@@ -72,11 +73,13 @@ def rebuild(
         partners = _merged(helical, canonical_partners(structure))
     partners = conformers.feasible_partners(partners, guessed, letters, links)
     blueprint = Blueprint(letters, links, partners, fits.likeliest(letters, partners, noise))
-    relaxation = Relaxation(blueprint, given, noise, separations)
+    absent = np.zeros_like(blueprint.mask)
+    absent[hydroxyl_ends(structure), PHOSPHATE_SLOTS] = True
+    relaxation = Relaxation(blueprint, given, noise, separations, absent)
     x = blueprint.laid_on(guessed)[blueprint.mask]
     for stage in (GHOST, *STAGES):
         x = relaxation.run(x, stage)
-    return _mended(structure, relaxation, x, np.random.default_rng(seed))
+    return _mended(structure, relaxation, x, absent, np.random.default_rng(seed))
 
 
 def _check(structure: Structure, partners: Int[np.ndarray, " res"] | None) -> None:
@@ -134,6 +137,7 @@ def _mended(
     structure: Structure,
     relaxation: Relaxation,
     x: Float[np.ndarray, "atom 3"],
+    absent: Bool[np.ndarray, "res atom"],
     random: np.random.Generator,
 ) -> Structure:
     """Loosen, shake and relax the residues in trouble, until there are none."""
@@ -141,6 +145,7 @@ def _mended(
     for attempt in range(_MAX_ROUNDS + 1):
         coordinates = np.full_like(structure.coordinates, np.nan)
         coordinates[mask] = x
+        coordinates[absent] = np.nan
         model = dataclasses.replace(structure, coordinates=coordinates)
         faults, troubled = find_faults(model, ROUNDING_MARGIN), relaxation.strained(x)
         for fault in faults:

@@ -62,6 +62,7 @@ class Relaxation:
         given: Float[np.ndarray, "res atom 3"],
         noise: float,
         separations: Sequence[Separation] = (),
+        absent: Bool[np.ndarray, "res atom"] | None = None,
     ) -> None:
         self._blueprint, self._separations = blueprint, separations
         self._residue = np.nonzero(blueprint.mask)[0]
@@ -69,7 +70,7 @@ class Relaxation:
         self._flexible, self._weights = blueprint.flexible_fragments()
         self._suites = int(blueprint.links.sum())
         self._pairs = slice(self._suites, self._suites + (blueprint.partners >= 0).sum() // 2)
-        self._neighbours = NeighbourList(blueprint.letters, blueprint.links)
+        self._neighbours = NeighbourList(blueprint.letters, blueprint.links, absent)
         tethered = np.isfinite(given[..., 0]) & blueprint.mask
         self._tethered, self._anchors = blueprint.index[tethered], given[tethered]
         self._spread = float(np.hypot(noise, _MIN_NOISE))

@@ -72,7 +72,8 @@ def score(
         per_residue=per_residue,
     )
     rows = list(score_folder(model, request)) if model.is_dir() else score_file(model, request)
-    columns = sorted(dict.fromkeys(key for row in rows for key in row), key="error".__eq__)
+    keys = dict.fromkeys(key for row in rows for key in row)
+    columns = sorted(keys, key=lambda key: (key == "error", key == "note"))
     rows = [dict.fromkeys(columns) | row for row in rows]
     single = not (model.is_dir() or per_residue or ensembles)
     if as_json:
@@ -107,9 +108,12 @@ def _cells(rows: list[_Row], digits: int) -> list[list[str]]:
 
 def _print_table(rows: list[_Row], upright: bool) -> None:
     """Aligned columns that are never cut or wrapped; `upright` gives a line for each key."""
-    lines = _cells([{k: v for k, v in row.items() if k != "error"} for row in rows], digits=3)
+    hidden = ("error", "note") if upright else ("error",)
+    lines = _cells([{k: v for k, v in row.items() if k not in hidden} for row in rows], digits=3)
     if upright:
         lines = [[key, value, _HINTS.get(key, "")] for key, value in zip(*lines, strict=True)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
         typer.echo("  ".join(map(str.ljust, line, widths)).rstrip())
+    if upright and "note" in rows[0]:
+        typer.echo(f"note: {rows[0]['note']}")

@@ -1,7 +1,7 @@
 """Scoring structure files: one, or a folder of them, against one native."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +9,8 @@ import numpy as np
 
 from drfold_lib.errors import InputError
 from drfold_lib.metrics.residues import residue_errors
-from drfold_lib.metrics.scores import score
-from drfold_lib.structure.model import Structure
-from drfold_lib.structure.reading import read_models, structure_files
+from drfold_lib.metrics.scores import score, score_with_notes
+from drfold_lib.structure.reading import Entry, read_entries, structure_files
 
 Row = dict[str, Any]
 
@@ -22,31 +21,32 @@ class Request:
 
     metrics: tuple[str, ...]
     #: The native's states; a model is scored against the one with the best TM-score.
-    natives: Sequence[Structure] = ()
+    natives: Sequence[Entry] = ()
     #: Score every state of a model file, and say in each row which states it compares.
     ensembles: bool = False
     #: Give a row for each residue in place of the metrics.
     per_residue: bool = False
 
 
-def read_natives(
-    path: Path, chains: Sequence[str] = (), ensembles: bool = False
-) -> list[Structure]:
+def read_natives(path: Path, chains: Sequence[str] = (), ensembles: bool = False) -> list[Entry]:
     """The first state of a native, or all of them; only the named chains, if any are named."""
-    states = read_models(path, limit=None if ensembles else 1)
-    names = dict.fromkeys(states[0].chain_names.tolist())
+    states = read_entries(path, limit=None if ensembles else 1)
+    names = dict.fromkeys(states[0].structure.chain_names.tolist())
     for chain in chains:
         if chain not in names:
             raise InputError(f"{path}: has no RNA chain {chain!r}; choose from {', '.join(names)}")
     if not chains:
         return states
-    return [state.select(np.flatnonzero(np.isin(state.chain_names, chains))) for state in states]
+    kept = (np.flatnonzero(np.isin(state.structure.chain_names, chains)) for state in states)
+    return [
+        replace(s, structure=s.structure.select(rows)) for s, rows in zip(states, kept, strict=True)
+    ]
 
 
 def score_file(path: Path, request: Request) -> list[Row]:
     """The rows of one model file. Raises `InputError` if it cannot be scored."""
     rows = []
-    for state, model in enumerate(read_models(path, limit=None if request.ensembles else 1), 1):
+    for state, model in enumerate(read_entries(path, limit=None if request.ensembles else 1), 1):
         try:
             rows += [{"model": str(path)} | row for row in _rows(model, state, request)]
         except InputError as error:
@@ -66,16 +66,18 @@ def score_folder(folder: Path, request: Request) -> Iterator[Row]:
             yield {"model": str(path), "error": str(error)}
 
 
-def _rows(model: Structure, state: int, request: Request) -> list[Row]:
+def _rows(entry: Entry, state: int, request: Request) -> list[Row]:
+    model, natives = entry.structure, request.natives
     labels: Row = {"state": state} if request.ensembles else {}
-    if not request.natives:
-        return [labels | score(model, None, request.metrics)]
-    closest = 0
-    if request.ensembles:
-        fits = [score(model, native, ["tm"])["tm"] or 0.0 for native in request.natives]
-        closest = int(np.argmax(fits))
-        labels["native_state"] = closest + 1
-    native = request.natives[closest]
-    if request.per_residue:
-        return [labels | residue._asdict() for residue in residue_errors(model, native)]
-    return [labels | score(model, native, request.metrics)]
+    native = natives[0] if natives else None
+    if request.ensembles and natives:
+        closest = int(
+            np.argmax([score(model, each.structure, ["tm"])["tm"] or 0 for each in natives])
+        )
+        native, labels["native_state"] = natives[closest], closest + 1
+    if native and request.per_residue:
+        return [labels | residue._asdict() for residue in residue_errors(model, native.structure)]
+    scores, notes = score_with_notes(model, native.structure if native else None, request.metrics)
+    notes += [f"in the model, {note}" for note in entry.notes]
+    notes += [f"in the native, {note}" for note in native.notes] if native else []
+    return [labels | scores | ({"note": "; ".join(notes)} if notes else {})]

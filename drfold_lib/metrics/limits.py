@@ -7,6 +7,8 @@ from drfold_lib.structure.model import Structure
 
 #: Alignment takes time and memory in the product of the two lengths.
 MAX_RESIDUES = 10_000
+#: Every chain is compared with every other. A gap in space counts as a chain's end.
+MAX_CHAINS = 200
 #: In Å.
 MAX_COORDINATE = 1e6
 #: A 5 Å cube holds some 20 heavy atoms at most. Neighbour lists grow with the square of this.
@@ -18,7 +20,11 @@ def require_scorable(structure: Structure, role: str) -> None:
     if len(structure) > MAX_RESIDUES:
         raise InputError(
             f"the {role} has {len(structure):,} nt, past the limit of {MAX_RESIDUES:,};"
-            " score fewer chains"
+            " give fewer chains"
+        )
+    if (chains := structure.chain_index[-1] + 1) > MAX_CHAINS:
+        raise InputError(
+            f"the {role} has {chains:,} chains, past the limit of {MAX_CHAINS}; give fewer chains"
         )
     points = structure.coordinates[structure.present]
     if not np.abs(points).max(initial=0.0) < MAX_COORDINATE:

@@ -28,6 +28,9 @@ from drfold_lib.metrics.tm_align import tm_aligned
 from drfold_lib.metrics.torsions import handedness, mcq
 from drfold_lib.structure.model import Structure
 
+#: A model with this share of its residues unmatched gets a note.
+_NOTABLE_SHARE = 1 / 3
+
 
 @dataclass(frozen=True, eq=False)
 class _Comparison:
@@ -67,7 +70,7 @@ class _Comparison:
 
 _AGAINST_NATIVE: dict[str, Callable[[_Comparison], float | None]] = {
     "tm": _Comparison.tm,
-    "tm_aligned": lambda pair: tm_aligned(pair.match.model, pair.match.native),
+    "tm_aligned": lambda pair: tm_aligned(pair.match.ordered_model, pair.match.native),
     "rmsd": _Comparison.rmsd,
     "rmsd_p": lambda pair: rmsd(*pair.trace("P")),
     "rmsd_c3": lambda pair: rmsd(*pair.trace("C3'")),
@@ -100,6 +103,13 @@ def score(
 
     Raises `InputError` if the model and the native are different molecules.
     """
+    return score_with_notes(model, native, metrics)[0]
+
+
+def score_with_notes(
+    model: Structure, native: Structure | None, metrics: Iterable[str] = METRICS
+) -> tuple[dict[str, float | None], list[str]]:
+    """As `score`, with what the numbers do not tell: what was not compared, and what is unsound."""
     scores: dict[str, float | None] = dict.fromkeys(known_metrics(metrics))
     if native is None:
         require_scorable(model, "model")
@@ -109,7 +119,25 @@ def score(
             scores[name] = _OF_MODEL[name](model)
         elif pair is not None:
             scores[name] = _AGAINST_NATIVE[name](pair)
-    return scores
+    notes = _not_compared(pair.match, native) if pair and native else []
+    if scores.get("sound") is False:
+        notes.append(f"not sound: {', '.join(soundness_faults(model))}")
+    return scores, notes
+
+
+def _not_compared(match: Match, native: Structure) -> list[str]:
+    notes, total = [], len(match.model)
+    if (extra := int((match.in_native < 0).sum())) >= _NOTABLE_SHARE * total:
+        notes.append(
+            f"{extra} of the model's {total} nt have no counterpart in the native, "
+            "and are not scored"
+        )
+    if spare := len(native) - len(match.native):
+        notes.append(
+            f"{spare} of the native's {len(native)} nt are copies of a chain that have no "
+            "counterpart in the model, and are not scored"
+        )
+    return notes
 
 
 def known_metrics(names: Iterable[str]) -> tuple[str, ...]:

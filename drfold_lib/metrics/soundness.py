@@ -1,7 +1,8 @@
 """Whether a model is a chemically possible RNA.
 
 A model is sound when it has every heavy atom, right chirality, each O3'-P link within 0.2 Å of
-1.6 Å, and no two heavy atoms of different residues within 2.2 Å apart from that link.
+1.6 Å, and no two heavy atoms of different residues within 2.2 Å apart from that link. A chain
+may start with a hydroxyl in place of its phosphate.
 """
 
 from dataclasses import dataclass
@@ -12,7 +13,14 @@ from scipy.spatial import KDTree
 
 from drfold_lib.structure.frames import N
 from drfold_lib.structure.model import Structure
-from drfold_lib.structure.nucleotides import ATOM_INDEX, ATOM_MASK, ATOM_NAMES, UNKNOWN, encode
+from drfold_lib.structure.nucleotides import (
+    ATOM_INDEX,
+    ATOM_MASK,
+    ATOM_NAMES,
+    PHOSPHATE_SLOTS,
+    UNKNOWN,
+    encode,
+)
 
 LINK_TARGET = 1.6
 LINK_TOLERANCE = 0.2
@@ -70,9 +78,11 @@ def neighbour(
     return shifted
 
 
-def _label(structure: Structure, residue: int) -> str:
-    number = f"{structure.numbers[residue]}{structure.insertion_codes[residue]}".strip()
-    return f"{structure.chain_names[residue]}/{structure.sequence[residue]}{number}"
+def hydroxyl_ends(structure: Structure) -> Bool[np.ndarray, " res"]:
+    """The residues that start a chain, or follow a gap, with their C5' and without a phosphate."""
+    present = structure.present
+    bare = ~present[:, PHOSPHATE_SLOTS].any(1) & present[:, ATOM_INDEX["C5'"]]
+    return bare & np.r_[True, ~required_links(structure)]
 
 
 def _placed(structure: Structure) -> Bool[np.ndarray, "res atom"]:
@@ -82,12 +92,13 @@ def _placed(structure: Structure) -> Bool[np.ndarray, "res atom"]:
 def _missing_atoms(structure: Structure) -> Fault | None:
     letters = encode(structure.sequence)
     missing = ATOM_MASK[letters] & ~_placed(structure)
+    missing[hydroxyl_ends(structure), PHOSPHATE_SLOTS] = False
     residues = np.flatnonzero(missing.any(-1) | (letters == UNKNOWN))
     if not len(residues):
         return None
     first = residues[0]
     atom = ATOM_NAMES[missing[first].argmax()] if missing[first].any() else "a known base"
-    example = f"{_label(structure, first)} lacks {atom}"
+    example = f"{structure.label(first)} lacks {atom}"
     return Fault(f"residues with missing heavy atoms: {len(residues)} ({example})", residues)
 
 
@@ -102,7 +113,7 @@ def _inverted_centres(structure: Structure, margin: float) -> Fault | None:
     residues, centres = np.nonzero(np.transpose(volumes) <= margin)
     if not len(residues):
         return None
-    example = f"{list(_CENTRES)[centres[0]]} of {_label(structure, residues[0])}"
+    example = f"{list(_CENTRES)[centres[0]]} of {structure.label(residues[0])}"
     return Fault(f"centres with wrong chirality: {len(residues)} ({example})", np.unique(residues))
 
 
@@ -113,7 +124,7 @@ def _bad_links(structure: Structure, margin: float) -> Fault | None:
     if not len(bad):
         return None
     worst = bad[errors[bad].argmax()]
-    example = f"{lengths[worst]:.2f} Å after {_label(structure, worst)}"
+    example = f"{lengths[worst]:.2f} Å after {structure.label(worst)}"
     return Fault(f"O3'-P links of a wrong length: {len(bad)} ({example})", np.union1d(bad, bad + 1))
 
 
@@ -130,7 +141,7 @@ def _overlaps(structure: Structure, margin: float) -> Fault | None:
     distances = np.linalg.norm(points[i] - points[j], axis=-1)
     worst = distances.argmin()
     first, second = (
-        f"{ATOM_NAMES[slot[atom]]} of {_label(structure, residue[atom])}"
+        f"{ATOM_NAMES[slot[atom]]} of {structure.label(residue[atom])}"
         for atom in (i[worst], j[worst])
     )
     example = f"{first} is {distances[worst]:.2f} Å from {second}"

@@ -1,6 +1,8 @@
 """An RNA structure as arrays."""
 
+import itertools
 import string
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -14,6 +16,13 @@ CHAIN_NAMES = string.ascii_uppercase + string.ascii_lowercase + string.digits
 MAX_VIRTUAL_BOND = 5.0
 
 
+def spare_names(taken: Collection[str]) -> Iterator[str]:
+    """A to 9, then AA, AB and so on, without those that are `taken`."""
+    for size in itertools.count(1):
+        names = map("".join, itertools.product(CHAIN_NAMES, repeat=size))
+        yield from (name for name in names if name not in taken)
+
+
 @dataclass(frozen=True, eq=False)
 class Structure:
     """The resolved nucleotides of one model, chain after chain."""
@@ -25,6 +34,8 @@ class Structure:
     chain_names: Shaped[np.ndarray, " res"]
     numbers: Int[np.ndarray, " res"]
     insertion_codes: Shaped[np.ndarray, " res"]
+    #: Where this changes, a chain ends although its name goes on. None if no chain does.
+    pieces: Int[np.ndarray, " res"] | None = None
 
     @classmethod
     def from_chains(
@@ -60,11 +71,17 @@ class Structure:
             chain_names=self.chain_names[residues],
             numbers=self.numbers[residues],
             insertion_codes=self.insertion_codes[residues],
+            pieces=None if self.pieces is None else self.pieces[residues],
         )
 
     def atom(self, name: str) -> Float[np.ndarray, "res 3"]:
         """One atom of every residue."""
         return self.coordinates[:, ATOM_INDEX[name]]
+
+    def label(self, residue: int) -> str:
+        """A residue as messages name it, such as A/G12."""
+        number = f"{self.numbers[residue]}{self.insertion_codes[residue]}"
+        return f"{self.chain_names[residue]}/{self.sequence[residue]}{number}".strip("/ ")
 
     @property
     def present(self) -> Bool[np.ndarray, "res atom"]:
@@ -73,7 +90,10 @@ class Structure:
     @property
     def chain_index(self) -> Int[np.ndarray, " res"]:
         """Chains counted from 0, in order."""
-        return np.r_[0, np.cumsum(self.chain_names[1:] != self.chain_names[:-1])]
+        ends = self.chain_names[1:] != self.chain_names[:-1]
+        return np.r_[
+            0, np.cumsum(ends if self.pieces is None else ends | (np.diff(self.pieces) != 0))
+        ]
 
     @property
     def chains(self) -> tuple[str, ...]:

@@ -22,6 +22,8 @@ BASE_ATOMS = {
 #: An atom name has the same slot in every residue type.
 ATOM_NAMES = BACKBONE_ATOMS + tuple(dict.fromkeys(sum(BASE_ATOMS.values(), ())))
 ATOM_INDEX = {name: slot for slot, name in enumerate(ATOM_NAMES)}
+#: P, OP1 and OP2, which a 5' hydroxyl lacks.
+PHOSPHATE_SLOTS = slice(3)
 #: Which slots each of `LETTERS` fills.
 ATOM_MASK: Bool[np.ndarray, "letter atom"] = np.array(
     [[name in BACKBONE_ATOMS + BASE_ATOMS[letter] for name in ATOM_NAMES] for letter in LETTERS]

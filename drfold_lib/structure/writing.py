@@ -1,6 +1,7 @@
 """Models as PDB files, or as mmCIF files that follow the ModelCIF dictionary."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import gemmi
@@ -10,7 +11,7 @@ from jaxtyping import Float
 from drfold_lib import __version__
 from drfold_lib.errors import InputError
 from drfold_lib.files import atomic_path
-from drfold_lib.structure.model import CHAIN_NAMES, Structure
+from drfold_lib.structure.model import CHAIN_NAMES, Structure, spare_names
 from drfold_lib.structure.nucleotides import ATOM_INDEX, BACKBONE_ATOMS, BASE_ATOMS
 
 _PDB_SUFFIXES = (".pdb", ".ent")
@@ -43,7 +44,7 @@ def write_structure(
     """
     check_suffix(path)
     confidence = np.zeros(len(structure)) if b_factors is None else np.round(b_factors, 2)
-    built = _to_gemmi(structure, confidence)
+    built = _to_gemmi(_named(structure), confidence)
     if path.suffix.lower() in _PDB_SUFFIXES:
         _check_fits_pdb(structure, path)
         text = built.make_pdb_string(gemmi.PdbWriteOptions(cryst1_record=False))
@@ -51,6 +52,14 @@ def write_structure(
         text = _model_cif(built, b_factors is not None, predicted_tm).as_string()
     with atomic_path(path) as scratch:
         scratch.write_bytes(text.encode())
+
+
+def _named(structure: Structure) -> Structure:
+    """Each chain without a name gets one. The pieces of a named chain stay together, with gaps."""
+    spare, chain = spare_names(set(structure.chain_names)), structure.chain_index
+    names = structure.chain_names[np.flatnonzero(np.diff(chain, prepend=-1))]
+    filled = np.array([name.strip() or next(spare) for name in names.tolist()])
+    return replace(structure, chain_names=filled[chain], pieces=None)
 
 
 def _check_fits_pdb(structure: Structure, path: Path) -> None:
@@ -64,11 +73,10 @@ def _to_gemmi(structure: Structure, confidence: Float[np.ndarray, " res"]) -> ge
     built, model = gemmi.Structure(), gemmi.Model(1)
     built.name = _ENTRY
     entities: dict[str, gemmi.Entity] = {}
-    spare_names = (name for name in CHAIN_NAMES if name not in structure.chain_names)
     chain_index = structure.chain_index
     for index, sequence in enumerate(structure.chains):
         residues = np.flatnonzero(chain_index == index)
-        chain = gemmi.Chain(str(structure.chain_names[residues[0]]).strip() or next(spare_names))
+        chain = gemmi.Chain(str(structure.chain_names[residues[0]]))
         label = _chain_label(index)
         entity = entities.setdefault(sequence, gemmi.Entity(str(len(entities) + 1)))
         entity.entity_type, entity.polymer_type = gemmi.EntityType.Polymer, gemmi.PolymerType.Rna

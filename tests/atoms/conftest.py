@@ -4,7 +4,6 @@ import pytest
 from drfold_lib.atoms.rebuild import rebuild
 from drfold_lib.structure.frames import Frames
 from drfold_lib.structure.model import Structure
-from drfold_lib.structure.reading import read_structure
 
 #: Radius in Å, angle in degrees and height in Å of P, C4' and N in an A-form helix.
 _CYLINDER = np.array([[8.8, 73.0, -3.8], [9.7, 47.5, -3.1], [7.1, 37.0, -1.0]])
@@ -33,7 +32,5 @@ def helix():
 
 
 @pytest.fixture(scope="session")
-def pseudoknot(shared):
-    """The complete residues of a crystal structure."""
-    entry = read_structure(shared / "entries" / "1l2x.cif.gz")
-    return entry.select(np.flatnonzero(np.isfinite(entry.beads).all((1, 2))))
+def pseudoknot(predicted):
+    return predicted("knot")

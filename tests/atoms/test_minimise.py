@@ -130,6 +130,57 @@ def test_refine_turns_beads_into_a_sound_file(duplex, tmp_path, name):
     assert model.chains == ("GACUGC", "GCAGUC") and soundness_faults(model) == []
 
 
+def refined(tmp_path, given, *options):
+    """The result, how far its furthest atom moved, and what the command said."""
+    if not isinstance(given, str):
+        write_structure(given, tmp_path / "in.pdb")
+    else:
+        (tmp_path / "in.pdb").write_text(given)
+    said = run_refine(tmp_path / "in.pdb", "-o", tmp_path / "out.pdb", *options).output
+    before, after = (read_structure(tmp_path / name) for name in ("in.pdb", "out.pdb"))
+    assert soundness_faults(after) == [] and (before.present == after.present).all()
+    return after, np.nanmax(np.abs(after.coordinates - before.coordinates)), said
+
+
+@pytest.mark.parametrize("first", [1, 7])
+def test_refine_keeps_two_strands_that_only_ter_parts(helix, tmp_path, first):
+    numbers = np.r_[1:7, first : first + 6]
+    write_structure(dataclasses.replace(helix, numbers=numbers), tmp_path / "a.pdb")
+    text = (tmp_path / "a.pdb").read_text().splitlines()
+    model, moved, _ = refined(tmp_path, "".join(f"{line[:21]}A{line[22:]}\n" for line in text))
+    assert "".join(model.chain_names) == "AAAAAABBBBBB" and moved < 1
+
+
+def test_refine_names_a_gap_and_closes_it_only_when_asked(predicted, tmp_path):
+    gapped = predicted("hairpin").select(np.r_[:8, 13:22])
+    gapped = dataclasses.replace(gapped, numbers=np.arange(1, 18))
+    model, moved, said = refined(tmp_path, gapped)
+    assert moved < 1 and "ends the chain" in said and "between A/A8 and A/C9" in said
+    assert set(model.chain_names) == {"A"}
+    model, _, said = refined(tmp_path, gapped, "--close-gaps")
+    assert model.linked.all() and "closed a gap" in said and "between A/A8 and A/C9" in said
+
+
+@pytest.mark.parametrize("kept", [range(12), [0], [0, 1, 2]])
+def test_refine_keeps_a_hydroxyl_end_and_minimises_it(helix, tmp_path, caplog, kept):
+    given = helix.select(np.array(kept))
+    given.coordinates[0, :3] = np.nan
+    _, moved, _ = refined(tmp_path, given)
+    assert moved < 1 and not caplog.records
+    links = required_links(given)
+    molecule = protonation.with_pdbfixer_hydrogens(given, protonation.protonate(given, links), 0)
+    assert np.isfinite(molecule.positions).all()
+
+
+@pytest.mark.parametrize(("copies", "length", "limit"), [(201, 2, "200"), (150, 70, "10,000")])
+def test_refine_refuses_too_many_chains_or_nucleotides(tmp_path, copies, length, limit):
+    line = "ATOM      1  P     G  {:4}    {:8.3f}{:8.3f}   0.000\n"
+    strands = ("".join(line.format(k, 6 * k, 20 * n) for k in range(length)) for n in range(copies))
+    (tmp_path / "a.pdb").write_text("TER\n".join(strands))
+    with pytest.raises(InputError, match=f"past the limit of {limit};"):
+        run_refine(tmp_path / "a.pdb", "-o", tmp_path / "b.pdb")
+
+
 def test_refine_names_the_file_at_fault_and_writes_nothing(helix, tmp_path):
     write_structure(
         dataclasses.replace(helix, coordinates=helix.coordinates * 0), tmp_path / "a.pdb"

@@ -76,7 +76,8 @@ def test_helix_is_paired_a_form(helix):
 
 
 @pytest.mark.parametrize(("noise", "lddt", "inf_wc"), [(0.0, 0.88, 0.9), (0.7, 0.75, 0.8)])
-def test_native_comes_back_from_its_beads(pseudoknot, noise, lddt, inf_wc):
+def test_native_comes_back_from_its_beads(shared, noise, lddt, inf_wc):
+    pseudoknot = read_structure(shared / "entries" / "1l2x.cif.gz").select(np.arange(1, 28))
     beads = pseudoknot.beads + np.random.default_rng(0).normal(0, noise, (len(pseudoknot), 3, 3))
     model = rebuild(Structure.from_beads(pseudoknot.chains, Frames.from_beads(beads).beads))
     assert_clean(model)
@@ -97,7 +98,7 @@ def test_given_pairs_close_however_their_residues_are_turned(pseudoknot, seed):
     assert paired.sum() >= 14 and (canonical_partners(model)[paired] == partners[paired]).all()
 
 
-def test_complete_native_barely_moves(pseudoknot):
+def test_complete_model_barely_moves(pseudoknot):
     assert score(rebuild(pseudoknot), pseudoknot, ["rmsd"])["rmsd"] < 0.3
 
 

@@ -32,5 +32,5 @@ def entry(shared):
 
 
 @pytest.fixture(scope="session")
-def trna(entry):
-    return entry("1ffy.pdb.gz")
+def trna(predicted):
+    return predicted("trna")

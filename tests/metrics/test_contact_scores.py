@@ -5,11 +5,10 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from drfold_lib.metrics.contacts import best_threshold, classify, contact_pairs, top_precision
-from drfold_lib.structure.reading import read_structure
 
 
-def test_contacts_match_a_comparison_of_all_atoms(shared):
-    structure = read_structure(shared / "entries/1l2x.cif.gz")
+def test_contacts_match_a_comparison_of_all_atoms(predicted):
+    structure = predicted("knot")
     atoms = [xyz[mask] for xyz, mask in zip(structure.coordinates, structure.present, strict=True)]
     nearest = np.array([[cdist(a, b).min() for b in atoms] for a in atoms])
     np.testing.assert_array_equal(contact_pairs(structure), np.argwhere(np.triu(nearest < 8, 1)))

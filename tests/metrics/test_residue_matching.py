@@ -1,11 +1,14 @@
+import itertools
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.spatial.transform import Rotation
 
 from drfold_lib.errors import InputError
 from drfold_lib.metrics.matching import match_residues
-from drfold_lib.metrics.scores import score
+from drfold_lib.metrics.scores import score, score_with_notes
+from drfold_lib.metrics.tm import tm_score
 from drfold_lib.structure.model import Structure
 
 
@@ -49,29 +52,88 @@ def test_mutations_and_unknown_bases_still_match(trna):
     assert tm(replace(trna, sequence="".join(letters)), trna) == pytest.approx(1)
 
 
-@pytest.mark.parametrize("copy", [slice(0, 113), slice(113, 226)])
-def test_a_complex_finds_its_own_copy_in_any_chain_order(entry, copy):
-    crystal = entry("1m5k.pdb.gz")
-    rows = np.arange(len(crystal))[copy]
-    one = crystal.select(rows)
-    for model in (one, crystal.select(np.roll(rows, -21)), renumbered(one)):
-        found = score(model, crystal, ["tm", "rmsd", "inf_all", "coverage"])
+def complex_of(strands):
+    chains = tuple(each.sequence for each in strands)
+    return Structure.from_chains(chains, np.concatenate([each.coordinates for each in strands]))
+
+
+def scattered(molecule, count, rng):
+    """The chains of `count` rigid copies, each turned and put in a place of its own."""
+    strands = []
+    for place in range(count):
+        turn = Rotation.random(rng=rng).as_matrix()
+        copy = replace(molecule, coordinates=molecule.coordinates @ turn + [60 * place, 0, 0])
+        strands += [
+            copy.select(np.flatnonzero(copy.chain_index == k)) for k in set(copy.chain_index)
+        ]
+    return strands
+
+
+def shuffled(strands, rng):
+    return complex_of([strands[k] for k in rng.permutation(len(strands))])
+
+
+@pytest.mark.parametrize(("name", "count"), [("duplex", 2), ("duplex", 6), ("hairpin", 24)])
+def test_the_order_of_copies_never_matters(predicted, name, count):
+    rng = np.random.default_rng(count)
+    strands = scattered(predicted(name), count, rng)
+    for _ in range(3):
+        found = score(shuffled(strands, rng), shuffled(strands, rng), ["tm", "tm_aligned", "lddt"])
+        assert list(found.values()) == pytest.approx([1, 1, 1])
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_poor_copies_with_ragged_ends_get_the_best_of_all_assignments(predicted, seed):
+    rng = np.random.default_rng(seed)
+    whole = scattered(predicted("knot"), 4, rng)
+    kept = [np.arange(rng.integers(3), 28 - rng.integers(3)) for _ in whole]
+    strands = [
+        replace(each, coordinates=each.coordinates + rng.normal(0, 3, 3)).select(rows)
+        for each, rows in zip(whole, kept, strict=True)
+    ]
+    traces = np.full((4, 28, 3), np.nan)
+    for trace, each, rows in zip(traces, strands, kept, strict=True):
+        trace[rows] = each.atom("C3'")
+    native = complex_of(whole)
+    best = max(
+        tm_score(np.concatenate(order), native.atom("C3'"), len(native))
+        for order in itertools.permutations(traces)
+    )
+    for _ in range(3):
+        assert tm(shuffled(strands, rng), native) == pytest.approx(best)
+
+
+@pytest.mark.parametrize("copy", range(3))
+def test_a_complex_finds_its_own_copy_on_either_side(predicted, copy):
+    rng = np.random.default_rng(copy)
+    strands = scattered(predicted("duplex"), 3, rng)
+    one, crystal = shuffled(strands[2 * copy : 2 * copy + 2], rng), shuffled(strands, rng)
+    for pair in ((one, crystal), (renumbered(one), crystal), (crystal, one)):
+        found, notes = score_with_notes(*pair, ["tm", "rmsd", "inf_all", "coverage"])
         assert found == pytest.approx({"tm": 1, "rmsd": 0, "inf_all": 1, "coverage": 1}, abs=1e-6)
+        assert notes[0].startswith("40 of the")
 
 
-def test_identical_chains_are_told_apart_by_fit(entry):
-    trimer = entry("1hmh.cif.gz")
-    assert tm(trimer.select(np.roll(np.arange(len(trimer)), 34)), trimer) == pytest.approx(1)
+def test_a_chain_that_the_model_lacks_counts_against_it(predicted):
+    native = predicted("duplex")
+    assert tm(native.select(np.arange(10)), native) == pytest.approx(0.5)
 
 
-def test_a_chain_that_the_model_lacks_counts_against_it(entry):
-    native = entry("1m5k.pdb.gz").select(np.arange(113))
-    assert tm(native.select(np.arange(21, 113)), native) == pytest.approx(92 / 113)
+def test_strands_that_overlap_by_half_are_not_copies(predicted):
+    native = replace(predicted("duplex"), sequence="GGACUUGCAA" + "UGCAACCUAC")
+    assert tm(native.select(np.arange(10)), native) == pytest.approx(0.5)
 
 
-def test_two_trnas_are_different_molecules(entry, trna):
+def test_a_native_in_pieces_is_still_one_molecule(trna):
+    kept = np.r_[:3, 8:40, 44:70, 73:76]
+    native = replace(renumbered(trna.select(kept)), pieces=np.r_[0, np.cumsum(np.diff(kept) > 1)])
+    assert match_residues(trna, native).in_model.tolist() == kept.tolist()
+
+
+def test_two_trnas_are_different_molecules(trna):
+    initiator = "CGCGGGGUGGAGCAGCCUGGUAGCUCGUCGGGCUCAUAACCCGAAGGUCGUCGGUUCAAAUCCGGCCCCCGCAACCA"
     with pytest.raises(InputError, match="different molecules"):
-        match_residues(entry("1b23.cif.gz"), trna)
+        match_residues(strand(initiator), trna)
 
 
 @pytest.mark.parametrize("lengths", [(12, 12), (12, 700), (30, 30), (300, 40), (200, 200)])

@@ -79,8 +79,8 @@ def test_crossing_pairs():
     assert crossing_pairs(partners) == {(0, 6), (1, 5), (3, 8)}
 
 
-def test_a_knot_with_one_stem_open_is_not_recovered(entry):
-    knot = entry("1l2x.cif.gz")
+def test_a_knot_with_one_stem_open_is_not_recovered(predicted):
+    knot = predicted("knot")
     last = np.flatnonzero(canonical_partners(knot) >= 0)[-1]
     coordinates = knot.coordinates.copy()
     coordinates[last - 4 :] += 50
