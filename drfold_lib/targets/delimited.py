@@ -19,6 +19,8 @@ _DECORATION = re.compile(
     REMARK.pattern + r"|[53]['′’]?[\s_-]*(to|→|>|–|-)[\s_]*[53]|[53]['′’]|[\s\"'′’#_.:-]",
     re.IGNORECASE,
 )
+#: A blank row, or the one under a Markdown table's header.
+_RULE = re.compile(r"|[:-]{6,}")
 
 
 class Row(NamedTuple):
@@ -92,7 +94,9 @@ class Layout:
         header = [heading.lower() for heading in headings]
         read = [k for k, name in enumerate(names) if name in self.columns]
         for line, cells in split:
-            if not any(cells) or (cells[0].startswith("#") and (spaced or not any(cells[1:]))):
+            if _RULE.fullmatch("".join(cells)) or (
+                cells[0].startswith("#") and (spaced or not any(cells[1:]))
+            ):
                 continue
             if len(cells) == len(header) and [cell.lower() for cell in cells] == header:
                 continue

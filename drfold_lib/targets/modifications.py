@@ -29,7 +29,7 @@ _END_GROUP = re.compile(
 )
 _BARE_END = re.compile(r"(?<![^&])(p{1,3}-?(?=[A-Z])|(P|HO|OH)-)|(-OH|-P|(?<=[A-Z])-?p)(?![^&])")
 _ENCLOSED = re.compile(
-    r"/[53i][\w.-]{1,30}/|[rd]\([ACGUT]+\)|\([\w,'.+-]{1,30}\)|\[[\w,'.+-]{1,30}\]"
+    r"/[53i][\w.-]{1,30}/|[rd]\([ACGUT]+\)|\([\w+][\w,'.+-]{0,30}\)|\[[\w+][\w,'.+-]{0,30}\]"
 )
 #: `m6A`, `Am`, `2flU`, `+A` and `Ψ` in brackets; and IDT's `/i2FG/` and `/iMe-dC/`.
 _SHORT_NAME = re.compile(r"(?:[a-z\d,'+]*|2'?-?(?:F|OMe|MOE)-?)([ACGUTIDYΨψ])[mf]?")

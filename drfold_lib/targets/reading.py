@@ -7,22 +7,17 @@ from dataclasses import replace
 from pathlib import Path
 
 from drfold_lib.errors import InputError
-from drfold_lib.structure.nucleotides import CHAIN_SEPARATOR
 from drfold_lib.targets.cells import sequence_of, with_knowledge
 from drfold_lib.targets.delimited import title_lines
 from drfold_lib.targets.fasta import fasta_records, is_header
-from drfold_lib.targets.sequences import BACKWARDS, FORWARDS
+from drfold_lib.targets.jobs import as_complex, job_records
+from drfold_lib.targets.sequences import BACKWARDS, FORWARDS, NARROWEST_WRAP
 from drfold_lib.targets.sheets import SHEET, sheet_records
 from drfold_lib.targets.target import Record, Target, folder_name
 from drfold_lib.targets.text import located, read_lines
 
 MAX_LENGTH = 2000
 MAX_TARGETS, MAX_MEGABYTES = 500_000, 200
-#: Boltz's `>A|rna` and Chai's `>rna|name=A` head the chains of one complex.
-_KINDS = "(rna|dna|protein|ccd|smiles|ligand|glycan)"
-_CHAIN = re.compile(rf"\w{{1,4}}\|{_KINDS}(?:\|(.*))?|{_KINDS}\|name=\S*()", re.IGNORECASE)
-#: No sequence is wrapped narrower, so such lines without a header are a list of sequences.
-_NARROWEST_WRAP = 50
 _FORMS = (
     "give FASTA records (>name, then the sequence), "
     "or rows under a header with the columns id and sequence"
@@ -30,9 +25,9 @@ _FORMS = (
 
 
 def read_targets(path: Path, max_length: int = MAX_LENGTH) -> list[Target]:
-    """Every record of a FASTA file or sheet. A bad one has a `problem`; a bad file is refused."""
+    """Every record of FASTA, a sheet or a job. A bad one has a `problem`; a bad file is refused."""
     lines = target_lines(path)
-    name = Path(path.name.removesuffix(".gz")).stem
+    name = Path(path.name.removesuffix(".gz"))
     with located(path, ", "):
         records = list(itertools.islice(_records(lines, name), MAX_TARGETS + 1))
     if not records:
@@ -40,7 +35,7 @@ def read_targets(path: Path, max_length: int = MAX_LENGTH) -> list[Target]:
     if len(records) > MAX_TARGETS:
         raise InputError(f"{path}: has more than the limit of {MAX_TARGETS:,} targets; split it")
     with located(path, ", "):
-        records = list(_distinct(_as_complex(records, name)))
+        records = list(_distinct(as_complex(records, name.stem)))
     return [_checked(record, path, max_length) for record in records]
 
 
@@ -48,11 +43,14 @@ def target_lines(path: Path) -> list[str]:
     return read_lines(path, MAX_MEGABYTES, SHEET.find_header)
 
 
-def _records(lines: list[str], name: str) -> Iterable[Record]:
+def _records(lines: list[str], name: Path) -> Iterable[Record]:
+    is_json = bool(re.match(r'\s*\[?\s*\{\s*"', "".join(line[:100] for line in lines[:100])))
+    if is_json or name.suffix.lower() in (".json", ".yaml", ".yml") or "sequences:" in lines[:100]:
+        return job_records("\n".join(lines), name.stem, is_json or name.suffix.lower() == ".json")
     if table := SHEET.read(lines):
         return sheet_records(table)
     if not any(map(is_header, lines)):
-        return filter(_is_one_sequence, fasta_records(lines, bare=name.replace(" ", "_")))
+        return filter(_is_one_sequence, fasta_records(lines, bare=name.stem.replace(" ", "_")))
     for number, line in enumerate(title_lines(lines), start=1):
         if BACKWARDS.search(line):
             raise InputError(f"line {number}: the title says 3' to 5'; {FORWARDS}")
@@ -69,35 +67,8 @@ def _is_one_sequence(record: Record) -> bool:
     nucleotides = 2 * len(re.findall("[ACGUT]", letters.upper())) >= len(letters)
     wrapped = {*map(len, lines[:-1])} == {len(lines[0])} and len(lines[0]) > len(lines[-1])
     marked = all(re.match(r"\d+\s|[53]['′’]", line) for line in lines)
-    whole = len(lines) == 1 or marked or (wrapped and len(lines[0]) >= _NARROWEST_WRAP)
+    whole = len(lines) == 1 or marked or (wrapped and len(lines[0]) >= NARROWEST_WRAP)
     return bool(first) and nucleotides and whole and not re.search("[,;\t]", lines[0])
-
-
-def _as_complex(records: list[Record], name: str) -> list[Record]:
-    """One record, if these are the chains of a complex."""
-    chains = [_CHAIN.fullmatch(record.id) for record in records]
-    if not any(chains):
-        return records
-    notes = [f"its chains are, in order, {', '.join(record.id for record in records)}"]
-    for record, chain in zip(records, chains, strict=True):
-        with located(f"line {record.line}"):
-            if chain is None:
-                raise InputError(
-                    "other headers name the chains of a complex; write >B|rna here too"
-                )
-            kind, alignment = (chain[1] or chain[3]).lower(), chain[2]
-            if kind not in ("rna", "dna"):
-                raise InputError(f"{record.id!r} is no RNA, and only RNA is modelled; remove it")
-            if alignment not in (None, "", "empty"):
-                raise InputError("an alignment goes in the msa column of a sheet; remove it here")
-            if record.problem or not record.sequence:
-                raise InputError(record.problem or "the chain is empty; add its sequence")
-            if bool(record.structure) != bool(records[0].structure):
-                raise InputError("give a structure for every chain or for none")
-            notes += [f"{record.id} is DNA, and is modelled as RNA"] * (kind == "dna")
-    sequence = CHAIN_SEPARATOR.join(record.sequence for record in records)
-    structure = CHAIN_SEPARATOR.join(record.structure for record in records if record.structure)
-    return [Record(records[0].line, name, sequence, structure, note="; ".join(notes))]
 
 
 def _distinct(records: list[Record]) -> Iterator[Record]:
@@ -108,7 +79,8 @@ def _distinct(records: list[Record]) -> Iterator[Record]:
         first = seen.setdefault(folder_name(record.id), record.line)
         if first != record.line:
             raise InputError(
-                f"line {record.line}: duplicate id {record.id!r}, first used on line {first}; "
+                f"{record.unit} {record.line}: duplicate id {record.id!r}, "
+                f"first used on {record.unit} {first}; "
                 "rename one (in FASTA the id is the header's first word), or join chains with &"
             )
         yield record
@@ -120,4 +92,4 @@ def _checked(record: Record, path: Path, max_length: int) -> Target:
         target = sequence_of(record)
         return with_knowledge(target, record, path.parent, max_length)
     except InputError as error:
-        return replace(target, problem=f"{path.name}, line {record.line}: {error}")
+        return replace(target, problem=f"{path.name}, {record.unit} {record.line}: {error}")

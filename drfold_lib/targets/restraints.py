@@ -19,7 +19,7 @@ _ENDS = ("1", "2")
 #: Columns that cannot change what a row means. An unnamed first one counts the rows.
 _NOTES = re.compile(
     r"(note|comment|remark|descr|source|ref|citation|experiment|method|evidence).*"
-    r"|(restraint)?(id|name|label|index|row|no|number)|origin|doi|pmid|"
+    r"|(restraint)?(id|name|label|index|row|no|number)|origin|doi|pmid|date|author|lab|"
 )
 _ANGSTROM = re.compile(r"a|å|(a|å)ngstr(o|ö)e?ms?", re.IGNORECASE)
 _NANOMETRE = re.compile(r"\b(nm|[Nn]anomet(re|er)s?)\b")

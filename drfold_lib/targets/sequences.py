@@ -24,6 +24,8 @@ _STRAY = re.compile(f"[^ACGUTN{_AMBIGUOUS}{CHAIN_SEPARATOR}]")
 _COMPLEMENTS = str.maketrans("ACGU", "UGCA")
 #: GenBank writes blocks of this many nucleotides.
 _BLOCK = 10
+#: No program wraps a sequence narrower.
+NARROWEST_WRAP = 50
 _NAMED_IN_NOTE = 12
 
 
@@ -43,14 +45,18 @@ def parse_sequence(text: str) -> tuple[tuple[str, ...], str]:
     spaced, modified = with_parents(CHAIN_SEPARATOR.join(map(_without_numbers, _strands(text))))
     written = "".join(spaced.split())
     _check_letters(written, bool(modified))
-    if CHAIN_SEPARATOR not in spaced:
+    words = [] if CHAIN_SEPARATOR in spaced else spaced.split()
+    if len(words) > 1:
         _check_one_strand(spaced.upper().translate(_TO_RNA))
     chains = tuple(written.upper().translate(_TO_RNA).split(CHAIN_SEPARATOR))
     if not all(chains):
         raise InputError(f"a chain is empty; put {CHAIN_SEPARATOR} only between two sequences")
     if len(chains) > len(CHAIN_NAMES):
         raise InputError(f"there are {len(chains)} chains; give at most {len(CHAIN_NAMES)}")
-    return chains, "; ".join(_notes(written.upper(), modified))
+    notes = list(_notes(written.upper(), modified))
+    if len(words) == 2 and max(map(len, words)) < NARROWEST_WRAP:
+        notes.append(f"its two pieces are one chain; {CHAIN_SEPARATOR} would make them two")
+    return chains, "; ".join(notes)
 
 
 def same_letters(first: str, second: str) -> bool:
@@ -78,7 +84,7 @@ def find_part(part: str, whole: str) -> int:
 
 def _strands(text: str) -> list[str]:
     """Split at `&`, `:` and between labelled ends, and without the labels."""
-    text = re.sub(r"(?<=[53])[′’´ʹ`]", "'", text.strip())
+    text = re.sub(r"(?<=[53])[′’´ʹ`]|(?<=^[53])(?=-)|(?<=-[53])$", "'", text.strip())
     if ":" in text and min(len(piece.strip()) for piece in text.split(":")) < 4:
         raise InputError(
             "':' seems to follow a name; give the sequence alone, with & between chains"
@@ -131,6 +137,8 @@ def _check_letters(written: str, modified: bool) -> None:
     if stray is None:
         return
     place = f"{written[stray.start() : stray.end()]!r} at position {stray.start() + 1}"
+    if re.match(r"[(.]{3}", written[stray.start() :]) and ")" in written:
+        raise InputError("dot-bracket follows the sequence; give it a line or a column of its own")
     if stray[0] in "-.~_":
         raise InputError(f"the sequence has a gap, {place}; remove the alignment's gaps")
     if stray[0] in "+/,;|":
@@ -150,8 +158,10 @@ def _check_one_strand(text: str) -> None:
         and not ({*map(len, line[:-1])} == {_BLOCK} and len(line[-1]) <= _BLOCK)
         for line in lines
     )
-    duplex = len(words) == 2 and len(words[0]) >= 6
-    if parted or (duplex and words[0] == words[1][::-1].translate(_COMPLEMENTS)):
+    first, mate = words[0], words[1][::-1].translate(_COMPLEMENTS)
+    # An siRNA's strands each end in two unpaired nucleotides.
+    duplex = (len(first) >= 6 and first == mate) or (len(first) >= 10 and first[:-2] == mate[2:])
+    if parted or (duplex and len(words) == 2):
         raise InputError(
             "a space or a line break seems to part two strands; "
             f"put {CHAIN_SEPARATOR} there if it does, and remove it if not"

@@ -31,6 +31,8 @@ SHEET = Layout(
 #: Headings of the user's own records, whatever they hold; and of what may be another strand.
 _NOTES = re.compile(r"note|comment|remark|descr|primer|dna|template|wild|wt|parent|origin|refer")
 _STRAND = re.compile(r"seq|strand|chain|sense|guide|passenger|partner|complement|rna|oligo|target")
+_DIRECTION = re.compile("direction|orientation|polarity")
+_COPIES = re.compile("(n|num|number)?(of)?(copies|chains|strands)")
 _SEQUENCE = re.compile(r"([ACGUT][rmfd*+]{0,2}){6}", re.IGNORECASE)
 _BRACKETS = re.compile(r"(?=.*[(<])[.()\[\]{}<>&x\s]{6,}")
 _KNOWLEDGE_FILE = re.compile(r"\.(ct|bpseq|dbn|shape|map|rdat|a[23]m|sto|stk|aln)(\.gz)?$", re.I)
@@ -61,10 +63,12 @@ def sheet_records(table: Table) -> Iterator[Record]:
 
 def _left_out(name: str, cells: dict[str, str]) -> str:
     """How a cell of an unknown column may be meant to change the result, with the fix."""
-    cell = cells[name][:200]
-    if BACKWARDS.match(cell) or cell == "3-5":
+    cell, chains = cells[name][:200], cells.get("sequence", "").count("&") + 1
+    if BACKWARDS.match(cell) or (_DIRECTION.search(name) and re.match("3|rev", cell.lower())):
         return "says 3' to 5'; reverse the sequence and remove the column"
-    if _STRAND.search(name) and _SEQUENCE.search(cell):
+    if _COPIES.fullmatch(name) and cell.isdecimal() and cell != str(chains):
+        return "counts copies; write each chain out, with & between them"
+    if _STRAND.search(name) and _SEQUENCE.search(cell) and not cell.startswith(">"):
         return "holds a second sequence; join chains with & in one cell"
     if "structure" not in cells and _BRACKETS.fullmatch(cell):
         return "holds dot-bracket; name it structure"

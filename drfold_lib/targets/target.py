@@ -29,6 +29,8 @@ class Record:
     problem: str = ""
     #: What the summary is to say of how it was read.
     note: str = ""
+    #: What `line` counts.
+    unit: str = "line"
 
 
 class Restraint(NamedTuple):
