@@ -10,7 +10,7 @@ from jaxtyping import Float, Int
 from drfold_lib.errors import InputError
 from drfold_lib.metrics.copies import Pairing, assignments
 from drfold_lib.metrics.limits import require_scorable
-from drfold_lib.metrics.sequence_alignment import MATCH, Alignment, align
+from drfold_lib.metrics.sequence_alignment import MATCH, AlignedResidues, align
 from drfold_lib.metrics.tm import tm_score
 from drfold_lib.structure.model import Structure
 from drfold_lib.structure.nucleotides import ATOM_INDEX
@@ -132,7 +132,7 @@ def _is_copy(first: Structure, second: Structure) -> bool:
     return _agrees(alignment, longer) and len(alignment.first) >= _COPY_OVERLAP * shorter
 
 
-def _agrees(alignment: Alignment, length: int) -> bool:
+def _agrees(alignment: AlignedResidues, length: int) -> bool:
     return alignment.identity >= MIN_IDENTITY and len(alignment.first) >= MIN_OVERLAP * length
 
 

@@ -18,7 +18,7 @@ _MAX_BROKEN = 0.25
 
 
 @dataclass(frozen=True, eq=False)
-class Alignment:
+class AlignedResidues:
     """Aligned residues, as indices into each side."""
 
     first: Int[np.ndarray, " pair"]
@@ -28,16 +28,18 @@ class Alignment:
     identity: float
 
 
-def align(first: Structure, second: Structure) -> Alignment:
+def align(first: Structure, second: Structure) -> AlignedResidues:
     """The best alignment with free end gaps (Gotoh 1982)."""
     letters, others = encode(first.sequence), encode(second.sequence)
     if first.sequence == second.sequence:
-        return Alignment(np.arange(len(first)), np.arange(len(first)), MATCH * len(first), 1.0)
+        return AlignedResidues(
+            np.arange(len(first)), np.arange(len(first)), MATCH * len(first), 1.0
+        )
     partners, score = _gotoh(letters, others, _gap_costs(first), _gap_costs(second))
     rows = np.flatnonzero(partners >= 0)
     ours, theirs = letters[rows], others[partners[rows]]
     agree = (ours == theirs) | (ours == UNKNOWN) | (theirs == UNKNOWN)
-    return Alignment(rows, partners[rows], score, agree.sum() / max(len(rows), 1))
+    return AlignedResidues(rows, partners[rows], score, agree.sum() / max(len(rows), 1))
 
 
 def _gap_costs(structure: Structure) -> Float[np.ndarray, "res+1 2"]:

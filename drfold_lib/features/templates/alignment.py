@@ -24,7 +24,9 @@ _MIN_KEPT = 0.02
 _HUGE = 1e100
 
 
-class Alignment(NamedTuple):
+class Threading(NamedTuple):
+    """The target laid along one template."""
+
     template: int
     #: The template's residue for each of the target's, or -1.
     mapping: Int[np.ndarray, " res"]
@@ -34,7 +36,7 @@ class Alignment(NamedTuple):
     log_odds: float
 
 
-def thread(query: Query, library: Library, window: Window) -> Alignment:
+def thread(query: Query, library: Library, window: Window) -> Threading:
     """Align the target to a window of a template."""
     first = library.starts[window.template]
     residues = slice(first + window.start, first + window.stop)
@@ -53,7 +55,7 @@ def thread(query: Query, library: Library, window: Window) -> Alignment:
     posterior[contexts == UNRESOLVED] = 0
     mapping, certainty = np.full(len(query), -1), np.zeros(len(query))
     _decode(posterior, window.start, mapping, certainty)
-    return Alignment(window.template, mapping, certainty, log_odds)
+    return Threading(window.template, mapping, certainty, log_odds)
 
 
 @numba.njit(cache=True, fastmath=True)

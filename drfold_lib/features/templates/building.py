@@ -4,8 +4,6 @@ import contextlib
 import csv
 import datetime
 import hashlib
-import re
-import zlib
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
@@ -25,6 +23,13 @@ from drfold_lib.features.templates.library import (
     MAX_RESIDUES,
     Library,
     Template,
+    printable,
+)
+from drfold_lib.features.templates.origin import (
+    content_hash,
+    entry_name,
+    require_same_origin,
+    write_origin,
 )
 from drfold_lib.files import atomic_path
 from drfold_lib.structure.frames import C4, Frames
@@ -34,7 +39,8 @@ from drfold_lib.structure.units import MIN_RESIDUES, split_structure, trace
 SKIPPED_FILE = "skipped.tsv"
 #: Holds each structure file's templates, or why it has none, under the hash of its content.
 _CACHE = "parsed"
-_SUFFIX = re.compile(f"({'|'.join(map(re.escape, SUFFIXES))})$", re.IGNORECASE)
+#: Raise this when a file would give other templates than before, so that it is read again.
+_READER = 2
 #: Two templates of one sequence are copies below this C4' RMSD in Å, times the root of the length.
 _COPY_RMSD = 0.15
 
@@ -46,13 +52,16 @@ class BuildReport:
     parsed: int
     templates: int
     undated: int
+    #: How many templates the library had before, if it was there and whole.
+    earlier: int | None
     #: Why each of these files gave no template.
     skipped: dict[Path, str]
 
 
 class _Source(NamedTuple):
     path: Path
-    #: Its file in the cache, if it could be opened.
+    #: The hash of its content, and its file in the cache, if it could be opened.
+    content: str
     cached: Path | None
     fresh: bool
     release_date: datetime.date | None = None
@@ -70,14 +79,25 @@ def claim_folder(folder: Path) -> None:
         raise InputError(f"{folder}: cannot be the library's folder ({error.strerror})") from error
 
 
-def build_library(structures: Path, folder: Path, cores: int = 1) -> BuildReport:
-    """Make the library in `folder` mirror the files now in or below `structures`."""
+def build_library(
+    structures: Path, folder: Path, cores: int = 1, replacing: bool = False
+) -> BuildReport:
+    """Make the library in `folder` mirror the files now in or below `structures`.
+
+    A library of other structures is refused, unless `replacing`.
+    """
     files = structure_files(structures)
     if not files:
         raise InputError(f"{structures}: holds no file that ends in {', '.join(SUFFIXES)}")
+    if not replacing:
+        require_same_origin(folder, structures, files)
     claim_folder(folder)
+    earlier = None
+    with contextlib.suppress(InputError):
+        earlier = len(Library.open(folder))
     with ProcessPoolExecutor(cores) as pool:
-        read = pool.map(partial(_read, cache=folder / _CACHE), files, chunksize=4)
+        each = partial(pool.map, chunksize=4) if cores > 1 else map
+        read = each(partial(_read, cache=folder / _CACHE), files)
         console = Console(stderr=True)
         sources = list(track(read, "Reading", len(files), console=console, transient=True))
     skipped = {source.path: source.fault for source in sources if source.fault}
@@ -88,6 +108,7 @@ def build_library(structures: Path, folder: Path, cores: int = 1) -> BuildReport
     if sum(len(template.letters) for template in templates) > MAX_RESIDUES:
         raise InputError(f"{structures}: over {MAX_RESIDUES:,} distinct residues; give fewer files")
     Library.from_templates(templates).save(folder / LIBRARY_FILE)
+    write_origin(folder, structures, {source.content for source in sources if not source.fault})
     _write_skipped(folder / SKIPPED_FILE, skipped)
     for stale in set((folder / _CACHE).glob("[0-9a-f]" * 64 + ".*")) - {s.cached for s in sources}:
         stale.unlink(missing_ok=True)
@@ -96,38 +117,39 @@ def build_library(structures: Path, folder: Path, cores: int = 1) -> BuildReport
         parsed=sum(source.fresh for source in sources),
         templates=len(templates),
         undated=sum(template.release_date is None for template in templates),
+        earlier=earlier,
         skipped=skipped,
     )
 
 
 def _read(path: Path, cache: Path) -> _Source:
     """Bring one file's templates into the cache."""
-    # The suffix decides how a file is read, so it is part of the key.
-    salt = f"{FORMAT} {__version__} {path.suffix} ".encode()
     try:
-        with path.open("rb") as file:
-            key = hashlib.file_digest(file, partial(hashlib.sha256, salt)).hexdigest()
+        content = content_hash(path)
     except OSError as error:
-        return _Source(path, None, True, fault=f"cannot be opened ({error.strerror})")
+        return _Source(path, "", None, True, fault=f"cannot be opened ({error.strerror})")
+    key = hashlib.sha256(f"{FORMAT} {_READER} {__version__} {content}".encode()).hexdigest()
     stored, refusal = cache / f"{key}.npy", cache / f"{key}.txt"
     if refusal.is_file():
-        return _Source(path, refusal, False, fault=refusal.read_text("utf-8"))
+        return _Source(path, content, refusal, False, fault=refusal.read_text("utf-8", "replace"))
     with contextlib.suppress(InputError):
-        return _Source(path, stored, False, Library.load(stored, mapped=True)[0].release_date)
+        return _Source(
+            path, content, stored, False, Library.load(stored, mapped=True)[0].release_date
+        )
     try:
         templates = _parse(path)
-    except (InputError, EOFError, zlib.error, OSError) as error:
+    except InputError as error:
         fault = str(error).removeprefix(f"{path}: ").replace(str(path), "the file")
         with atomic_path(refusal) as scratch:
             scratch.write_text(fault, "utf-8")
-        return _Source(path, refusal, True, fault=fault)
+        return _Source(path, content, refusal, True, fault=fault)
     Library.from_templates(templates).save(stored)
-    return _Source(path, stored, True, templates[0].release_date)
+    return _Source(path, content, stored, True, templates[0].release_date)
 
 
 def _parse(path: Path) -> list[Template]:
     """The file's templates, named by their chains alone."""
-    entry = read_entry(path)
+    entry = read_entry(path, assembled=True)
     if not (parts := split_structure(entry.structure)):
         raise InputError(f"{path}: no RNA with {MIN_RESIDUES} residues that have P, C4' and N1/N9")
     return [
@@ -139,7 +161,7 @@ def _parse(path: Path) -> list[Template]:
 def _templates(sources: list[_Source]) -> Iterator[Template]:
     for source in sources:
         if source.cached and not source.fault:
-            stored, entry = Library.load(source.cached), _SUFFIX.sub("", source.path.name)
+            stored, entry = Library.load(source.cached), entry_name(source.path)
             for index in range(len(stored)):
                 yield replace(stored[index], name=f"{entry}_{stored.names[index]}")
 
@@ -169,7 +191,7 @@ def _repeats(template: Template, other: Template) -> bool:
 def _write_skipped(path: Path, skipped: dict[Path, str]) -> None:
     with (
         atomic_path(path) as scratch,
-        scratch.open("w", encoding="utf-8", errors="surrogateescape", newline="") as file,
+        scratch.open("w", encoding="utf-8", newline="") as file,
     ):
         table = csv.writer(file, delimiter="\t", lineterminator="\n")
-        table.writerows([("file", "reason"), *skipped.items()])
+        table.writerows([("file", "reason"), *((printable(str(k)), v) for k, v in skipped.items())])

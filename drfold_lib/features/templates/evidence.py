@@ -4,7 +4,7 @@ import numba
 import numpy as np
 from jaxtyping import Bool, Float, Int
 
-from drfold_lib.features.templates.alignment import Alignment
+from drfold_lib.features.templates.alignment import Threading
 from drfold_lib.features.templates.contexts import HAIRPIN, KNOT
 from drfold_lib.features.templates.library import Library
 from drfold_lib.features.templates.scoring import Query
@@ -19,14 +19,14 @@ _STEP = 6.0
 _BROKEN = 8.0
 
 
-def copied_sugars(library: Library, alignments: list[Alignment]) -> Float[np.ndarray, "hit res 3"]:
+def copied_sugars(library: Library, alignments: list[Threading]) -> Float[np.ndarray, "hit res 3"]:
     """Each template's C4' atoms at the target's positions, in Å; NaN where unaligned."""
     rows = _library_rows(library, alignments)
     return np.where(rows[..., None] >= 0, library.beads[rows, C4], np.nan).astype(float)
 
 
 def identical_residues(
-    query: Query, library: Library, alignments: list[Alignment]
+    query: Query, library: Library, alignments: list[Threading]
 ) -> Bool[np.ndarray, "hit res"]:
     """Where each template has the target's own letter."""
     rows = _library_rows(library, alignments)
@@ -48,7 +48,7 @@ def agreement(sugars: Float[np.ndarray, "hit res 3"]) -> Float[np.ndarray, "hit 
 def describe(
     query: Query,
     library: Library,
-    alignments: list[Alignment],
+    alignments: list[Threading],
     sugars: Float[np.ndarray, "hit res 3"],
     alike: Float[np.ndarray, "hit hit"],
 ) -> Float[np.ndarray, "hit feature"]:
@@ -100,7 +100,7 @@ def describe(
     return np.stack(np.broadcast_arrays(*per_hit, *per_target), axis=-1)
 
 
-def _library_rows(library: Library, alignments: list[Alignment]) -> Int[np.ndarray, "hit res"]:
+def _library_rows(library: Library, alignments: list[Threading]) -> Int[np.ndarray, "hit res"]:
     mappings = np.array([each.mapping for each in alignments])
     starts = library.starts[[each.template for each in alignments]]
     return np.where(mappings < 0, -1, mappings + starts[:, None])

@@ -2,6 +2,8 @@
 
 import datetime
 import hashlib
+import os
+import tokenize
 from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
@@ -20,6 +22,14 @@ FORMAT = 1
 LIBRARY_FILE = "library.npy"
 #: The file is a single NumPy record, which holds 2 GiB at most.
 MAX_RESIDUES = 30_000_000
+_REMEDY = "run `drfold library fetch` or `drfold library build` again"
+#: What NumPy raises for a file that is cut short, or whose header has changed.
+_DAMAGE = (OSError, ValueError, LookupError, EOFError, TypeError, SyntaxError, tokenize.TokenError)
+
+
+def printable(name: str) -> str:
+    """A file's name with any bytes that are not UTF-8 spelled out, as in `caf\\xe9`."""
+    return os.fsencode(name).decode("utf-8", "backslashreplace")
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +84,7 @@ class Library:
 
     @classmethod
     def open(cls, folder: Path) -> Self:
-        """Map the library in `folder` into memory. Only the parts that get used are read."""
+        """Map the library in `folder` into memory."""
         if not (folder / LIBRARY_FILE).is_file():
             raise InputError(
                 f"{folder}: not a template library; make one with `drfold library build`"
@@ -83,21 +93,21 @@ class Library:
 
     @classmethod
     def load(cls, path: Path, mapped: bool = False) -> Self:
-        """Read a file that `save` wrote."""
+        """Read a file that `save` wrote, and check it against its hash."""
         try:
             # Copy-on-write, because Numba would compile again for read-only arrays.
             record = np.asarray(np.load(path, mmap_mode="c" if mapped else None))
             if (version := int(record["format"])) == FORMAT:
                 library = cls(*(record[field.name] for field in fields(cls)))
-                vars(library)["fingerprint"] = str(record["fingerprint"])
+                if library._types != cls.from_templates([])._types:
+                    raise ValueError("its arrays have the wrong types")
+                if record["fingerprint"].tobytes() != np.array(library.fingerprint).tobytes():
+                    raise ValueError("its content does not match its hash")
                 return library
-        except (OSError, ValueError, IndexError, EOFError) as error:
-            raise InputError(
-                f"{path}: unreadable ({error}); run `drfold library build` again"
-            ) from error
+        except _DAMAGE as error:
+            raise InputError(f"{path}: is damaged ({error}); {_REMEDY}") from error
         raise InputError(
-            f"{path}: has library format {version}, and this drfold reads {FORMAT}; "
-            "run `drfold library build` again"
+            f"{path}: has library format {version}, and this drfold reads {FORMAT}; {_REMEDY}"
         )
 
     def save(self, path: Path) -> None:
@@ -114,7 +124,7 @@ class Library:
     def __getitem__(self, index: int) -> Template:
         residues = slice(self.starts[index], self.starts[index + 1])
         return Template(
-            str(self.names[index]),
+            printable(str(self.names[index])),
             self.release_dates[index].item(),
             *(array[residues] for array in (self.letters, self.chain, self.beads, self.partners)),
         )
@@ -126,6 +136,12 @@ class Library:
         for field in fields(self):
             digest.update(getattr(self, field.name).ravel().view(np.uint8))
         return digest.hexdigest()
+
+    @property
+    def _types(self) -> list[tuple[str, int]]:
+        """What the hash leaves out."""
+        arrays = (getattr(self, field.name) for field in fields(self))
+        return [(a.dtype.str[: 2 if a is self.names else None], a.ndim) for a in arrays]
 
     def released_by(self, date: datetime.date) -> Bool[np.ndarray, " template"]:
         """Which templates are known to have been public on `date`."""

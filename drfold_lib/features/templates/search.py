@@ -6,7 +6,7 @@ import numpy as np
 from jaxtyping import Bool, Float, Int
 
 from drfold_lib.features.pair_channels import PairChannels
-from drfold_lib.features.templates.alignment import Alignment, thread
+from drfold_lib.features.templates.alignment import Threading, thread
 from drfold_lib.features.templates.domains import find_domains
 from drfold_lib.features.templates.evidence import (
     agreement,
@@ -72,7 +72,7 @@ def search(
 
 def candidates(
     query: Query, library: Library, templates: Int[np.ndarray, " template"], thrift: int = 1
-) -> list[Alignment]:
+) -> list[Threading]:
     """Distinct alignments to the most promising of `templates`."""
     count = min(max(_BUDGET // len(query), _FEWEST), _MOST, len(templates) + _FEWEST) // thrift
     windows = find_windows(library, query.profile, templates, count)
@@ -85,10 +85,10 @@ def _domain_candidates(
     query: Query,
     library: Library,
     templates: Int[np.ndarray, " template"],
-    best: Alignment,
+    best: Threading,
     best_score: float,
     count: int,
-) -> list[Alignment]:
+) -> list[Threading]:
     """The best alignment of each of up to `count` domains, where it adds to the `best` one."""
     covered = best.mapping >= 0
     parts = [
@@ -113,14 +113,14 @@ def _domain_candidates(
     return found[1:]
 
 
-def place_domain(local: Alignment, part: slice, length: int) -> Alignment:
+def place_domain(local: Threading, part: slice, length: int) -> Threading:
     """The alignment of a `part` of a target, as one of the whole."""
     mapping, certainty = np.full(length, -1), np.zeros(length)
     mapping[part], certainty[part] = local.mapping, local.certainty
     return local._replace(mapping=mapping, certainty=certainty)
 
 
-def _make_hit(query: Query, library: Library, alignment: Alignment, score: float) -> Hit:
+def _make_hit(query: Query, library: Library, alignment: Threading, score: float) -> Hit:
     template, mapping = library[alignment.template], alignment.mapping
     aligned = mapping >= 0
     letters = np.where(aligned, template.letters[mapping].astype(np.int64), UNKNOWN)
@@ -132,7 +132,7 @@ def _make_hit(query: Query, library: Library, alignment: Alignment, score: float
 
 
 def _judge(
-    query: Query, library: Library, alignments: list[Alignment]
+    query: Query, library: Library, alignments: list[Threading]
 ) -> tuple[Float[np.ndarray, " hit"], Float[np.ndarray, "hit hit"]]:
     sugars = copied_sugars(library, alignments)
     alike = agreement(sugars)

@@ -1,6 +1,5 @@
 import datetime
 import itertools
-import shutil
 
 import numpy as np
 import pytest
@@ -23,10 +22,11 @@ NO_PAIRS = PairChannels(np.zeros((0, 2), dtype=int), np.zeros((0, 4)))
 
 
 @pytest.fixture(scope="module")
-def library(shared, tmp_path_factory):
+def library(entry_bytes, tmp_path_factory):
     folder = tmp_path_factory.mktemp("search")
-    shutil.copytree(shared / "entries", folder / "entries")
-    build_library(folder / "entries", folder / "library")
+    for name in ("hairpin", "duplex", "knot", "trna"):
+        (folder / f"{name}.cif.gz").write_bytes(entry_bytes(name))
+    build_library(folder, folder / "library")
     return Library.open(folder / "library")
 
 
@@ -106,7 +106,9 @@ def test_a_known_sequence_finds_its_own_structure_first(library):
             assert (hit.mapping[resolved] == resolved).mean() > 0.95
 
 
-def test_one_trna_threads_onto_another(library):
+def test_one_trna_threads_onto_another(shared, tmp_path):
+    build_library(shared / "entries", tmp_path)
+    library = Library.open(tmp_path)
     target = library[index_of(library, "1ffy")]
     others = np.array([not name.startswith("1ffy") for name in library.names])
     hit = find(library, decode(target.letters), allowed=others)[0]
@@ -116,7 +118,7 @@ def test_one_trna_threads_onto_another(library):
 
 
 def test_a_pseudoknot_is_found_with_every_pair_swapped_and_no_prediction(library):
-    k = index_of(library, "1l2x")
+    k = index_of(library, "knot")
     template = library[k]
     assert contexts.KNOT in contexts.pair_contexts(template.partners)
     paired = template.partners >= 0
@@ -127,7 +129,7 @@ def test_a_pseudoknot_is_found_with_every_pair_swapped_and_no_prediction(library
 
 
 def test_both_halves_of_a_fusion_get_their_template(library):
-    halves = [library[index_of(library, entry)] for entry in ("1fir", "1f1t")]
+    halves = [library[index_of(library, entry)] for entry in ("trna", "knot")]
     hits = find(library, "AAAA".join(decode(half.letters) for half in halves))
     for half in halves:
         same = [(hit.mapping >= 0).sum() * hit.identity for hit in hits if hit.name == half.name]
