@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from drfold_lib.pipeline.tables import table_text
+from drfold_lib.pipeline.results.tables import table_text
 from drfold_lib.structure.model import Structure
 from drfold_lib.structure.nucleotides import CHAIN_SEPARATOR
 from drfold_lib.structure.reading import read_structure

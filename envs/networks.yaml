@@ -9,6 +9,7 @@ dependencies:
       - filelock==4.7.0
       - fonttools==4.69.1
       - fsspec==2026.9.0
+      - gemmi==0.7.5
       - jaxtyping==0.3.11
       - jinja2==3.1.6
       - kiwisolver==1.5.1

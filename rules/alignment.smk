@@ -1,22 +1,18 @@
 rule alignment:
-    """Weights, profile and couplings of each target's alignment, where it has one."""
+    """The profile and the couplings of each target's alignment, where it has one."""
     input:
-        upstream("alignment"),
+        homologues=made_by("homologues"),
     output:
-        "{run}/manifests/alignment/{job}.json",
+        couplings=RUN + "/manifests/alignment/{job}.json",
     log:
-        "{run}/logs/alignment/{job}.log",
+        RUN + "/logs/alignment/{job}.log",
     benchmark:
-        "{run}/benchmarks/alignment/{job}.tsv"
-    params:
-        library_root=LIBRARY_ROOT,
+        RUN + "/benchmarks/alignment/{job}.tsv"
     resources:
-        mem_mb=megabytes("alignment"),
-        runtime=minutes("alignment"),
-        will_retry=will_retry,
-    retries: session.RETRIES
+        **resources_of("alignment"),
+    retries: RETRIES
     priority: 10
     conda:
         "../envs/base.yaml"
     script:
-        "../scripts/run_job.py"
+        "../scripts/alignment.py"

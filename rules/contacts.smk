@@ -1,24 +1,25 @@
 rule contacts:
-    """The contact networks' mean map, published to predictions/."""
+    """The contact networks' mean map, published as contacts.npy."""
     input:
-        upstream("contacts"),
+        homologues=made_by("homologues"),
+        alignment=made_by("alignment"),
+        secondary=made_by("secondary"),
     output:
-        "{run}/manifests/contacts/{job}.json",
+        maps=RUN + "/manifests/contacts/{job}.json",
     log:
-        "{run}/logs/contacts/{job}.log",
+        RUN + "/logs/contacts/{job}.log",
     benchmark:
-        "{run}/benchmarks/contacts/{job}.tsv"
+        RUN + "/benchmarks/contacts/{job}.tsv"
     params:
-        library_root=LIBRARY_ROOT,
-    threads: job_threads
+        contacts_weights=setting("contacts_weights"),
+        threads=setting("threads"),
+        float32=setting("float32"),
+    threads: setting("threads")
     resources:
-        mem_mb=megabytes("contacts"),
-        runtime=minutes("contacts"),
-        will_retry=will_retry,
-        **SESSION.gpu_resources(),
-    retries: session.RETRIES
+        **resources_of("contacts"),
+    retries: RETRIES
     priority: 7
     conda:
         "../envs/networks.yaml"
     script:
-        "../scripts/run_job.py"
+        "../scripts/contacts.py"

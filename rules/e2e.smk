@@ -1,24 +1,29 @@
 rule e2e:
-    """A coarse model from each end-to-end network."""
+    """A coarse model from each end-to-end network.
+
+    The same pass gives the geometry of a network that serves both stages.
+    """
     input:
-        upstream("e2e"),
+        alignment=made_by("alignment"),
+        secondary=made_by("secondary"),
+        templates=made_by("templates"),
     output:
-        "{run}/manifests/e2e/{job}.json",
+        frames=RUN + "/manifests/e2e/{job}.json",
     log:
-        "{run}/logs/e2e/{job}.log",
+        RUN + "/logs/e2e/{job}.log",
     benchmark:
-        "{run}/benchmarks/e2e/{job}.tsv"
+        RUN + "/benchmarks/e2e/{job}.tsv"
     params:
-        library_root=LIBRARY_ROOT,
-    threads: job_threads
+        e2e_weights=setting("e2e_weights"),
+        threads=setting("threads"),
+        float32=setting("float32"),
+        withhold=setting("withhold"),
+    threads: setting("threads")
     resources:
-        mem_mb=megabytes("e2e"),
-        runtime=minutes("e2e"),
-        will_retry=will_retry,
-        **SESSION.gpu_resources(),
-    retries: session.RETRIES
-    priority: 7
+        **resources_of("e2e"),
+    retries: RETRIES
+    priority: 5
     conda:
         "../envs/networks.yaml"
     script:
-        "../scripts/run_job.py"
+        "../scripts/e2e.py"

@@ -1,22 +1,20 @@
 rule evaluate:
-    """Scores of the best model against the native, where one is given."""
+    """Scores of each target's best model against its native, where it has one."""
     input:
-        upstream("evaluate"),
+        rank=made_by("rank"),
     output:
-        "{run}/manifests/evaluate/{job}.json",
+        scores=RUN + "/manifests/evaluate/{job}.json",
     log:
-        "{run}/logs/evaluate/{job}.log",
+        RUN + "/logs/evaluate/{job}.log",
     benchmark:
-        "{run}/benchmarks/evaluate/{job}.tsv"
+        RUN + "/benchmarks/evaluate/{job}.tsv"
     params:
-        library_root=LIBRARY_ROOT,
+        metrics=setting("metrics"),
     resources:
-        mem_mb=megabytes("evaluate"),
-        runtime=minutes("evaluate"),
-        will_retry=will_retry,
-    retries: session.RETRIES
+        **resources_of("evaluate"),
+    retries: RETRIES
     priority: 1
     conda:
         "../envs/base.yaml"
     script:
-        "../scripts/run_job.py"
+        "../scripts/evaluate.py"

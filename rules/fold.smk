@@ -1,22 +1,26 @@
 rule fold:
-    """Coarse models that minimise the hybrid potential."""
+    """Coarse models that best meet the networks, the templates and what the user knows."""
     input:
-        upstream("fold"),
+        alignment=made_by("alignment"),
+        templates=made_by("templates"),
+        e2e=made_by("e2e"),
+        geometry=made_by("geometry"),
+        contacts=made_by("contacts"),
     output:
-        "{run}/manifests/fold/{job}.json",
+        coarse_models=RUN + "/manifests/fold/{job}.json",
     log:
-        "{run}/logs/fold/{job}.log",
+        RUN + "/logs/fold/{job}.log",
     benchmark:
-        "{run}/benchmarks/fold/{job}.tsv"
+        RUN + "/benchmarks/fold/{job}.tsv"
     params:
-        library_root=LIBRARY_ROOT,
+        fold=setting("fold"),
+        models=setting("models"),
+        seed=setting("seed"),
     resources:
-        mem_mb=megabytes("fold"),
-        runtime=minutes("fold"),
-        will_retry=will_retry,
-    retries: session.RETRIES
+        **resources_of("fold"),
+    retries: RETRIES
     priority: 6
     conda:
         "../envs/base.yaml"
     script:
-        "../scripts/run_job.py"
+        "../scripts/fold.py"

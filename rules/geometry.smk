@@ -1,24 +1,27 @@
 rule geometry:
-    """Distances and dihedrals from each geometry network."""
+    """Distances and dihedrals from each geometry network, unless `e2e` has made them too."""
     input:
-        upstream("geometry"),
+        alignment=made_by("alignment"),
+        secondary=made_by("secondary"),
+        templates=made_by("templates"),
+        e2e=made_by("e2e"),
     output:
-        "{run}/manifests/geometry/{job}.json",
+        distributions=RUN + "/manifests/geometry/{job}.json",
     log:
-        "{run}/logs/geometry/{job}.log",
+        RUN + "/logs/geometry/{job}.log",
     benchmark:
-        "{run}/benchmarks/geometry/{job}.tsv"
+        RUN + "/benchmarks/geometry/{job}.tsv"
     params:
-        library_root=LIBRARY_ROOT,
-    threads: job_threads
+        geometry_weights=setting("geometry_weights"),
+        threads=setting("threads"),
+        float32=setting("float32"),
+        withhold=setting("withhold"),
+    threads: setting("threads")
     resources:
-        mem_mb=megabytes("geometry"),
-        runtime=minutes("geometry"),
-        will_retry=will_retry,
-        **SESSION.gpu_resources(),
-    retries: session.RETRIES
-    priority: 5
+        **resources_of("geometry"),
+    retries: RETRIES
+    priority: 7
     conda:
         "../envs/networks.yaml"
     script:
-        "../scripts/run_job.py"
+        "../scripts/geometry.py"

@@ -1,43 +1,41 @@
 rule database:
     """The BLAST index of the user's database, made once for a result folder."""
     output:
-        touch("{run}/manifests/database.done"),
+        index=touch(RUN + "/manifests/database.done"),
     log:
-        "{run}/logs/database.log",
+        RUN + "/logs/database.log",
     benchmark:
-        "{run}/benchmarks/database.tsv"
+        RUN + "/benchmarks/database.tsv"
     params:
-        library_root=LIBRARY_ROOT,
+        database=setting("database"),
     resources:
         mem_mb=lambda wildcards, attempt: 4000 * attempt,
-        runtime=lambda wildcards, attempt: session.index_minutes(wildcards.run, attempt),
-    retries: session.RETRIES
+        runtime=lambda wildcards, attempt: SESSION.index_minutes(wildcards.run, attempt),
+    retries: RETRIES
     conda:
         "../envs/base.yaml"
     script:
-        "../scripts/index_database.py"
+        "../scripts/database.py"
 
 
 rule homologues:
     """An alignment from the user's database, by BLAST and then Infernal."""
     input:
-        "{run}/manifests/database.done",
+        index=RUN + "/manifests/database.done",
     output:
-        "{run}/manifests/homologues/{job}.json",
+        homologues=RUN + "/manifests/homologues/{job}.json",
     log:
-        "{run}/logs/homologues/{job}.log",
+        RUN + "/logs/homologues/{job}.log",
     benchmark:
-        "{run}/benchmarks/homologues/{job}.tsv"
+        RUN + "/benchmarks/homologues/{job}.tsv"
     params:
-        library_root=LIBRARY_ROOT,
-    threads: job_threads
+        database=setting("database"),
+    threads: setting("threads")
     resources:
-        mem_mb=megabytes("homologues"),
-        runtime=minutes("homologues"),
-        will_retry=will_retry,
-    retries: session.RETRIES
+        **resources_of("homologues"),
+    retries: RETRIES
     priority: 11
     conda:
         "../envs/base.yaml"
     script:
-        "../scripts/run_job.py"
+        "../scripts/homologues.py"

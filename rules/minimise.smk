@@ -1,23 +1,24 @@
 rule minimise:
-    """Each model relaxed in the force field."""
+    """Each all-atom model, relaxed in the force field."""
     input:
-        upstream("minimise"),
+        fold=made_by("fold"),
+        rebuild=made_by("rebuild"),
     output:
-        "{run}/manifests/minimise/{job}.json",
+        relaxed_models=RUN + "/manifests/minimise/{job}.json",
     log:
-        "{run}/logs/minimise/{job}.log",
+        RUN + "/logs/minimise/{job}.log",
     benchmark:
-        "{run}/benchmarks/minimise/{job}.tsv"
+        RUN + "/benchmarks/minimise/{job}.tsv"
     params:
-        library_root=LIBRARY_ROOT,
-    threads: job_threads
+        minimise_steps=setting("minimise_steps"),
+        threads=setting("threads"),
+        seed=setting("seed"),
+    threads: setting("threads")
     resources:
-        mem_mb=megabytes("minimise"),
-        runtime=minutes("minimise"),
-        will_retry=will_retry,
-    retries: session.RETRIES
+        **resources_of("minimise"),
+    retries: RETRIES
     priority: 3
     conda:
         "../envs/atoms.yaml"
     script:
-        "../scripts/run_job.py"
+        "../scripts/minimise.py"

@@ -1,22 +1,25 @@
 rule rank:
-    """The sound models, best first, published to predictions/."""
+    """The sound models, best first, published as model_1.pdb and so on."""
     input:
-        upstream("rank"),
+        alignment=made_by("alignment"),
+        templates=made_by("templates"),
+        e2e=made_by("e2e"),
+        geometry=made_by("geometry"),
+        fold=made_by("fold"),
+        minimise=made_by("minimise"),
     output:
-        "{run}/manifests/rank/{job}.json",
+        published_models=RUN + "/manifests/rank/{job}.json",
     log:
-        "{run}/logs/rank/{job}.log",
+        RUN + "/logs/rank/{job}.log",
     benchmark:
-        "{run}/benchmarks/rank/{job}.tsv"
+        RUN + "/benchmarks/rank/{job}.tsv"
     params:
-        library_root=LIBRARY_ROOT,
+        work_folder=setting("work_folder"),
     resources:
-        mem_mb=megabytes("rank"),
-        runtime=minutes("rank"),
-        will_retry=will_retry,
-    retries: session.RETRIES
+        **resources_of("rank"),
+    retries: RETRIES
     priority: 2
     conda:
         "../envs/base.yaml"
     script:
-        "../scripts/run_job.py"
+        "../scripts/rank.py"

@@ -1,22 +1,20 @@
 rule rebuild:
-    """All heavy atoms on each coarse model."""
+    """All heavy atoms of each folded model."""
     input:
-        upstream("rebuild"),
+        fold=made_by("fold"),
     output:
-        "{run}/manifests/rebuild/{job}.json",
+        all_atom_models=RUN + "/manifests/rebuild/{job}.json",
     log:
-        "{run}/logs/rebuild/{job}.log",
+        RUN + "/logs/rebuild/{job}.log",
     benchmark:
-        "{run}/benchmarks/rebuild/{job}.tsv"
+        RUN + "/benchmarks/rebuild/{job}.tsv"
     params:
-        library_root=LIBRARY_ROOT,
+        seed=setting("seed"),
     resources:
-        mem_mb=megabytes("rebuild"),
-        runtime=minutes("rebuild"),
-        will_retry=will_retry,
-    retries: session.RETRIES
+        **resources_of("rebuild"),
+    retries: RETRIES
     priority: 4
     conda:
-        "../envs/atoms.yaml"
+        "../envs/base.yaml"
     script:
-        "../scripts/run_job.py"
+        "../scripts/rebuild.py"

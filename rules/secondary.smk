@@ -1,22 +1,18 @@
 rule secondary:
-    """Base pairs and their probabilities, from ViennaRNA."""
+    """Base pairs from ViennaRNA, guided by the user's structure, reactivities and alignment."""
     input:
-        upstream("secondary"),
+        alignment=made_by("alignment"),
     output:
-        "{run}/manifests/secondary/{job}.json",
+        pair_probabilities=RUN + "/manifests/secondary/{job}.json",
     log:
-        "{run}/logs/secondary/{job}.log",
+        RUN + "/logs/secondary/{job}.log",
     benchmark:
-        "{run}/benchmarks/secondary/{job}.tsv"
-    params:
-        library_root=LIBRARY_ROOT,
+        RUN + "/benchmarks/secondary/{job}.tsv"
     resources:
-        mem_mb=megabytes("secondary"),
-        runtime=minutes("secondary"),
-        will_retry=will_retry,
-    retries: session.RETRIES
+        **resources_of("secondary"),
+    retries: RETRIES
     priority: 9
     conda:
         "../envs/base.yaml"
     script:
-        "../scripts/run_job.py"
+        "../scripts/secondary.py"

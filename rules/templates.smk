@@ -1,22 +1,21 @@
 rule templates:
-    """Alignments to the template library, if there is one."""
+    """Known structures that resemble each target, from the user's library."""
     input:
-        upstream("templates"),
+        secondary=made_by("secondary"),
     output:
-        "{run}/manifests/templates/{job}.json",
+        hits=RUN + "/manifests/templates/{job}.json",
     log:
-        "{run}/logs/templates/{job}.log",
+        RUN + "/logs/templates/{job}.log",
     benchmark:
-        "{run}/benchmarks/templates/{job}.tsv"
+        RUN + "/benchmarks/templates/{job}.tsv"
     params:
-        library_root=LIBRARY_ROOT,
+        library=setting("library"),
+        max_template_date=setting("max_template_date"),
     resources:
-        mem_mb=megabytes("templates"),
-        runtime=minutes("templates"),
-        will_retry=will_retry,
-    retries: session.RETRIES
+        **resources_of("templates"),
+    retries: RETRIES
     priority: 8
     conda:
         "../envs/base.yaml"
     script:
-        "../scripts/run_job.py"
+        "../scripts/templates.py"

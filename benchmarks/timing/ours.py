@@ -9,7 +9,7 @@ import sys
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from drfold_lib.pipeline.stages import STAGE_NAMES
+from drfold_lib.pipeline.stages import REPORT, STAGES
 from timing.clock import Clock, Timing
 
 DRFOLD = Path(sys.executable).with_name("drfold")
@@ -56,7 +56,7 @@ class Ours:
         targets, out = self._prepare(Timing("stages", length))
         command = [DRFOLD, "predict", targets, "-o", out, *self._library()]
         idle = {"homologues", "alignment", "evaluate", *(() if self.library else ("templates",))}
-        for stage in (name for name in STAGE_NAMES if name not in idle):
+        for stage in (name for name in (*STAGES, REPORT) if name not in idle):
             self.clock.time(Timing(f"stage {stage}", length), [*command, "--until", stage])
         self.clock.time(Timing("nothing to do", length), command)
 

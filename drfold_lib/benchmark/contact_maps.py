@@ -7,7 +7,7 @@ import pandas as pd
 
 from drfold_lib.benchmark.cases import Case
 from drfold_lib.benchmark.comparison import NEFF_BINS, binned
-from drfold_lib.benchmark.entrants import Entrant
+from drfold_lib.benchmark.methods import Method
 from drfold_lib.benchmark.truth import contact_labels
 from drfold_lib.metrics.contacts import TOP_DIVISORS, Labels, Map, classify, top_precision
 from drfold_lib.networks.contact_weights import CONTACT_THRESHOLD
@@ -15,7 +15,7 @@ from drfold_lib.networks.contact_weights import CONTACT_THRESHOLD
 TOP_COLUMNS = tuple(f"top_L/{divisor}".removesuffix("/1") for divisor in TOP_DIVISORS)
 
 
-def contact_table(cases: list[Case], ours: list[Entrant], targets: pd.DataFrame) -> pd.DataFrame:
+def contact_table(cases: list[Case], ours: list[Method], targets: pd.DataFrame) -> pd.DataFrame:
     """A row for each run that made maps: over all targets, and by Neff if `targets` has it."""
     groups = {"all": list(targets.index)}
     if "neff" in targets:
@@ -28,7 +28,7 @@ def contact_table(cases: list[Case], ours: list[Entrant], targets: pd.DataFrame)
             maps = [np.load(files[name]) if name in files else None for name in ids]
             counts = {"targets": len(ids), "failed": sum(each is None for each in maps)}
             scores = map_scores(maps, [labels[name] for name in ids])
-            rows.append({"method": run.method, "group": group} | counts | scores)
+            rows.append({"method": run.name, "group": group} | counts | scores)
     return pd.DataFrame(rows)
 
 

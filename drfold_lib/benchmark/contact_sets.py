@@ -22,7 +22,7 @@ from drfold_lib.metrics.contacts import Map, best_threshold, classify
 from drfold_lib.networks.contact_weights import CONTACT_THRESHOLD
 from drfold_lib.networks.contacts import predict_contacts
 from drfold_lib.pipeline.configuration import load_settings
-from drfold_lib.pipeline.tables import table_text
+from drfold_lib.pipeline.results.tables import table_text
 
 TABLE = "contact_sets.tsv"
 SINGLE, WITH_ALIGNMENT = "ours_single", "ours_alignment"

@@ -7,6 +7,8 @@ from drfold_lib.errors import InputError
 from drfold_lib.metrics.scores import known_metrics
 from drfold_lib.pipeline.settings import Count, Location, Settings
 
+#: A comparison is fair only with networks that have not learnt its targets.
+DEFAULT_SETTINGS = {"weights": "2020"}
 DEFAULT_METRICS = (
     *("tm", "rmsd", "lddt", "inf_all", "inf_wc"),
     *("clashscore", "bond_rmsd", "angle_rmsd", "sound"),

@@ -16,7 +16,7 @@ from drfold_lib.benchmark.options import Options
 from drfold_lib.benchmark.variants import WITH_TEMPLATES
 from drfold_lib.errors import InputError
 from drfold_lib.features.templates.library import LIBRARY_FILE, Library
-from drfold_lib.pipeline.keys import digest
+from drfold_lib.hashes import digest
 from drfold_lib.pipeline.settings import Settings
 from drfold_lib.structure.nucleotides import decode, split_chains
 from drfold_lib.structure.reading import read_structure, structure_files

@@ -10,16 +10,17 @@ from pydantic import ValidationError
 
 from drfold_lib import __version__
 from drfold_lib.benchmark.cases import Case
-from drfold_lib.benchmark.entrants import Entrant
-from drfold_lib.benchmark.options import Options
+from drfold_lib.benchmark.methods import Method
+from drfold_lib.benchmark.options import DEFAULT_SETTINGS, Options
 from drfold_lib.benchmark.overlap import KnownChains
 from drfold_lib.benchmark.variants import variant_settings
 from drfold_lib.errors import InputError
 from drfold_lib.features.templates.library import Library
+from drfold_lib.hashes import digest, file_digest
 from drfold_lib.networks.contact_weights import SHIPPED_CONTACT_WEIGHTS
-from drfold_lib.networks.predictions import SHIPPED_WEIGHTS
-from drfold_lib.pipeline.keys import digest, file_digest, source_version
-from drfold_lib.pipeline.stages import MEMBER_STAGES, NETWORK_STAGES, STAGES
+from drfold_lib.networks.predictions import shipped_weights
+from drfold_lib.pipeline.planning.keys import source_version
+from drfold_lib.pipeline.stages import STAGES
 from drfold_lib.targets.target import Target
 from drfold_lib.targets.text import read_text
 
@@ -32,12 +33,12 @@ def make_record(
     options: Options,
     cases: list[Case],
     alignments: dict[str, Path],
-    others: list[Entrant],
+    others: list[Method],
     training: KnownChains | None,
 ) -> Record:
     settings = options.settings
     # Shipped weights lie elsewhere in another installation. Their checksums identify them.
-    shipped = {f"{stage}_weights": SHIPPED_WEIGHTS for stage in MEMBER_STAGES}
+    shipped = dict.fromkeys(("e2e_weights", "geometry_weights"), shipped_weights(settings.weights))
     shipped["contacts_weights"] = SHIPPED_CONTACT_WEIGHTS
     left_out = {"output", *(key for key in shipped if getattr(settings, key) == shipped[key])}
     return {
@@ -63,7 +64,7 @@ def read_record(path: Path, output: Path) -> tuple[Options, Record]:
         if record["format"] != FORMAT:
             raise InputError(f"{path}: record format {record['format']} needs another drfold")
         record |= {name: dict(record[name]) for name in ("checksums", "versions")}
-        settings = record["options"]["settings"] | {"output": output}
+        settings = DEFAULT_SETTINGS | record["options"]["settings"] | {"output": output}
         return Options.model_validate(record["options"] | {"settings": settings}), record
     except InputError:
         raise
@@ -101,13 +102,13 @@ def _checksums(
     options: Options,
     cases: list[Case],
     alignments: dict[str, Path],
-    others: list[Entrant],
+    others: list[Method],
     training: KnownChains | None,
 ) -> dict[str, str]:
     """By what each input is, so that inputs may move."""
     settings = options.settings
     files = {"targets": settings.targets, "labels": options.labels, "database": settings.database}
-    for stage in NETWORK_STAGES if options.runs else ():
+    for stage in ("e2e", "geometry", "contacts") if options.runs else ():
         for member, path in enumerate(getattr(settings, f"{stage}_weights"), start=1):
             files[f"{stage} weights {member}"] = path
     files |= {f"table of scores {index}": path for index, path in enumerate(options.scores, 1)}
@@ -115,7 +116,7 @@ def _checksums(
     files |= {f"alignment of {name}": path for name, path in alignments.items()}
     for other in others:
         files |= {
-            f"{other.method}'s model {rank} of {name}": model
+            f"{other.name}'s model {rank} of {name}": model
             for name, entry in other.entries.items()
             for rank, model in enumerate(entry.models, start=1)
         }

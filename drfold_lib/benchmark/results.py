@@ -5,7 +5,7 @@ import pandas as pd
 from drfold_lib.benchmark.comparison import SUCCESS, Comparison
 from drfold_lib.benchmark.page import summary_page
 from drfold_lib.benchmark.variants import FULL, WITH_ALIGNMENTS
-from drfold_lib.pipeline.tables import table_text
+from drfold_lib.pipeline.results.tables import table_text
 from drfold_lib.report.benchmark_figures import distributions, head_to_head
 
 _TABLES = {

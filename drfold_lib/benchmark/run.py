@@ -8,7 +8,7 @@ from pathlib import Path
 from drfold_lib.benchmark.cases import Case, find_alignments, read_cases
 from drfold_lib.benchmark.comparison import comparisons
 from drfold_lib.benchmark.contact_maps import contact_table
-from drfold_lib.benchmark.entrants import other_methods
+from drfold_lib.benchmark.methods import other_methods
 from drfold_lib.benchmark.options import Options
 from drfold_lib.benchmark.overlap import KnownChains, entries_files, target_table
 from drfold_lib.benchmark.record import Record, differences, make_record
@@ -20,8 +20,8 @@ from drfold_lib.benchmark.variants import VARIANTS
 from drfold_lib.errors import InputError
 from drfold_lib.features.alignments.alignment import sequence_weights
 from drfold_lib.features.alignments.reading import read_alignment
-from drfold_lib.pipeline.folder import ResultFolder
-from drfold_lib.pipeline.publishing import Publication
+from drfold_lib.pipeline.results.folder import ResultFolder
+from drfold_lib.pipeline.results.publishing import Publication
 
 
 def run_benchmark(
@@ -39,7 +39,7 @@ def run_benchmark(
     """
     options.check()
     settings, folder = options.settings, ResultFolder(options.settings.output)
-    publication = Publication(folder.root, folder.work / "benchmark.json")
+    publication = Publication(folder, folder.root, folder.work / "benchmark.json")
     for name in NAMES:
         publication.check_free(name)
     cases = read_cases(settings.targets, options.natives, options.labels, options.longest)
@@ -63,14 +63,14 @@ def run_benchmark(
         runner, ours = Runner(sheets, settings, cores, profile), []
         for name in (name for name in VARIANTS if name in options.runs):
             say(f"Run {name}")
-            ours.append(runner.entrant(name))
+            ours.append(runner.method(name))
         say("Scoring")
         scorer = Scorer(cases, options.scored, folder.store)
         scores = scorer.table(ours + others)
         compared = comparisons(scores, targets, scorer.attainable(), options.scored, settings.seed)
         files = result_files(scores, compared, contact_table(cases, ours, targets), _notes(options))
         files[RECORD] = json.dumps(record, indent=2).encode()
-        publication.publish("results", files, {})
+        publication.publish("results", files)
     return folder.root / PAGE
 
 

@@ -1,23 +1,22 @@
 """Making our own models: a result folder for each run, all on one store."""
 
 import os
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from drfold_lib.benchmark.entrants import Entrant, Entry
 from drfold_lib.benchmark.files import ranked_models
+from drfold_lib.benchmark.methods import Entry, Method
 from drfold_lib.benchmark.sheets import Sheets
 from drfold_lib.benchmark.variants import FULL, UNREFINED, variant_settings
 from drfold_lib.errors import InputError
 from drfold_lib.pipeline import launching
-from drfold_lib.pipeline.folder import ResultFolder
-from drfold_lib.pipeline.keys import Keys
-from drfold_lib.pipeline.plan import read_shard
-from drfold_lib.pipeline.planning import Request, plan_run, read_inputs
+from drfold_lib.pipeline.planning import Request
+from drfold_lib.pipeline.planning.inputs import read_inputs
+from drfold_lib.pipeline.planning.planner import Planner
+from drfold_lib.pipeline.results.folder import ResultFolder
+from drfold_lib.pipeline.results.store import unpack
+from drfold_lib.pipeline.results.summary import Outcome
 from drfold_lib.pipeline.settings import Settings
-from drfold_lib.pipeline.store import unpack
-from drfold_lib.pipeline.summary import Outcome
 from drfold_lib.structure.model import Structure
 from drfold_lib.structure.writing import write_structure
 
@@ -32,7 +31,7 @@ class Runner:
     cores: int | None = None
     profile: str | None = None
 
-    def entrant(self, name: str) -> Entrant:
+    def method(self, name: str) -> Method:
         """Finish the run, and say where its models are."""
         settings = self._prepare(FULL if name == UNREFINED else name)
         result = launching.predict(settings, Request(self.cores), self.profile)
@@ -44,7 +43,7 @@ class Runner:
             predictions = ResultFolder(settings.output).predictions
             entries = [_entry(each, predictions / each.row.folder) for each in result.outcomes]
         ids = (case.target.id for case in self.sheets.cases)
-        return Entrant(name, SOURCE, dict(zip(ids, entries, strict=True)))
+        return Method(name, SOURCE, dict(zip(ids, entries, strict=True)))
 
     def _prepare(self, name: str) -> Settings:
         own = ResultFolder(self.base.output / "runs" / name)
@@ -54,9 +53,10 @@ class Runner:
 
     def _unrefined(self, settings: Settings, full: launching.Result) -> list[Entry]:
         """The best model of each target as the rebuild left it, before minimisation."""
-        store, keys, entries = ResultFolder(settings.output).store, _keys(settings), []
-        for outcome in full.outcomes:
-            key = None if outcome.row.problem else keys[outcome.row.molecule]["rebuild"][0]
+        inputs, store, entries = read_inputs(settings), ResultFolder(settings.output).store, []
+        planner = Planner(inputs, Request())
+        for target, outcome in zip(inputs.targets, full.outcomes, strict=True):
+            key = None if target.problem else planner.molecule(target).keys["rebuild"][0]
             if key and store.has("rebuild", key):
                 path = self.base.output / "runs" / UNREFINED / f"{outcome.row.folder}.pdb"
                 write_structure(unpack(Structure, store.read("rebuild", key))[0], path)
@@ -84,12 +84,3 @@ def _entry(outcome: Outcome, folder: Path) -> Entry:
         return Entry(failure=outcome.message)
     contacts = next(folder.glob("contacts.npy"), None)
     return Entry(ranked_models(folder), outcome.confidence, contacts=contacts)
-
-
-def _keys(settings: Settings) -> dict[str, Keys]:
-    """Each molecule's keys in the store, by its name: a plan to do all again lists them."""
-    with tempfile.TemporaryDirectory() as folder:
-        run, request = Path(folder), Request(forcerun=("rebuild",))
-        plan = plan_run(read_inputs(settings), request, run, dry_run=True)
-        shards = {job.shard for job in plan.jobs.get("rebuild", {}).values()}
-        return {each.name: each.keys for shard in shards for each in read_shard(run, shard)}

@@ -10,12 +10,13 @@ import pandas as pd
 
 from drfold_lib.benchmark import truth
 from drfold_lib.benchmark.cases import Case
-from drfold_lib.benchmark.entrants import SHARES, Entrant, Entry
+from drfold_lib.benchmark.methods import SHARES, Entry, Method
 from drfold_lib.benchmark.truth import PAIR_COUNTS, pair_counts
 from drfold_lib.errors import InputError
+from drfold_lib.hashes import digest, file_digest
 from drfold_lib.metrics.scores import MODEL_METRICS, score
-from drfold_lib.pipeline.keys import code_version, digest, file_digest
-from drfold_lib.pipeline.store import Store
+from drfold_lib.pipeline.planning.keys import code_version
+from drfold_lib.pipeline.results.store import Store
 from drfold_lib.structure.reading import read_structure
 
 _LABELS = ("id", "method", "source", "tabulated", "status")
@@ -27,11 +28,11 @@ class Scorer:
     metrics: tuple[str, ...]
     store: Store
 
-    def table(self, entrants: list[Entrant]) -> pd.DataFrame:
-        """A row for each entrant and target. A failed one has no scores."""
+    def table(self, methods: list[Method]) -> pd.DataFrame:
+        """A row for each method and target. A failed one has no scores."""
         numbers = ["confidence", *self.metrics, "models", "tm_best", *PAIR_COUNTS]
         return pd.DataFrame(
-            [self._row(entrant, case) for entrant in entrants for case in self.cases],
+            [self._row(method, case) for method in methods for case in self.cases],
             columns=[*_LABELS, *numbers, "message"],
         ).astype(dict.fromkeys(numbers, float))
 
@@ -44,9 +45,9 @@ class Scorer:
         defined = own.notna().reindex(columns=shares, fill_value=True)
         return defined.join(own[["pairs", "knot_pairs"]])
 
-    def _row(self, entrant: Entrant, case: Case) -> dict[str, Any]:
-        absent = Entry(failure="no row in the table" if entrant.tabulated else "no model")
-        entry = entrant.entries.get(case.target.id, absent)
+    def _row(self, method: Method, case: Case) -> dict[str, Any]:
+        absent = Entry(failure="no row in the table" if method.tabulated else "no model")
+        entry = method.entries.get(case.target.id, absent)
         scores, failure = entry.scores, entry.failure
         if entry.models:
             try:
@@ -54,9 +55,9 @@ class Scorer:
             except InputError as error:
                 failure = str(error)
         return scores | {
-            "method": entrant.method,
-            "source": entrant.source,
-            "tabulated": entrant.tabulated,
+            "method": method.name,
+            "source": method.source,
+            "tabulated": method.tabulated,
             "id": case.target.id,
             "status": "failed" if failure else "ok",
             "confidence": entry.confidence,

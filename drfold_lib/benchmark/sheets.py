@@ -1,13 +1,12 @@
 """The target sheet of each run: the user's, without the natives, and with what the run adds."""
 
 import csv
-import string
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from drfold_lib.benchmark.cases import Case
-from drfold_lib.benchmark.entrants import Entrant
+from drfold_lib.benchmark.methods import Method
 from drfold_lib.benchmark.truth import native_partners, true_contacts
 from drfold_lib.benchmark.variants import (
     NATIVE_SECONDARY,
@@ -15,21 +14,12 @@ from drfold_lib.benchmark.variants import (
     WITH_CONTACTS,
     WITH_PEERS,
 )
-from drfold_lib.errors import InputError
 from drfold_lib.files import atomic_path
+from drfold_lib.hashes import digest
 from drfold_lib.metrics.contacts import CONTACT_DISTANCE
-from drfold_lib.pipeline.keys import digest
-from drfold_lib.structure.nucleotides import CHAIN_SEPARATOR, HELD_UNPAIRED
+from drfold_lib.structure.dot_bracket import dot_bracket
+from drfold_lib.structure.nucleotides import CHAIN_SEPARATOR
 from drfold_lib.targets.target import Restraint, Target
-
-_BRACKETS = (
-    "()",
-    "[]",
-    "{}",
-    "<>",
-    *(letter + letter.lower() for letter in string.ascii_uppercase),
-)
-
 
 _COLUMNS = ("id", "sequence", "structure", "shape", "msa", "restraints", "models")
 _RESTRAINT_COLUMNS = ("residue1", "residue2", "min", "max", "atom1", "atom2", "weight")
@@ -40,7 +30,7 @@ class Sheets:
     cases: list[Case]
     #: By target id.
     alignments: dict[str, Path]
-    others: list[Entrant]
+    others: list[Method]
     seed: int
 
     def write(self, run: str, folder: Path) -> Path:
@@ -75,7 +65,7 @@ def _row(target: Target, folder: Path) -> tuple[str, ...]:
     return (
         target.folder,
         CHAIN_SEPARATOR.join(target.chains),
-        brackets(target.known or ()),
+        dot_bracket(target.known or ()),
         ",".join("NA" if value is None else repr(value) for value in target.reactivities),
         str(target.msa or ""),
         ";".join(map(str, restraints)),
@@ -88,24 +78,3 @@ def _write(path: Path, rows: Iterable[Sequence[object]]) -> Path:
     with atomic_path(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file, "excel-tab", lineterminator="\n").writerows(rows)
     return path
-
-
-def brackets(partners: tuple[int, ...]) -> str:
-    """Dot-bracket notation. Each pair takes the first kind of bracket in which it crosses none."""
-    marks = ["x" if partner == HELD_UNPAIRED else "." for partner in partners]
-    closing: list[list[int]] = [[] for _ in _BRACKETS]
-    for first, second in enumerate(partners):
-        if second <= first:
-            continue
-        for kind, waiting in zip(_BRACKETS, closing, strict=True):
-            while waiting and waiting[-1] < first:
-                waiting.pop()
-            if not waiting or second < waiting[-1]:
-                waiting.append(second)
-                marks[first], marks[second] = kind[0], kind[1]
-                break
-        else:
-            raise InputError(
-                f"over {len(_BRACKETS)} pairs cross each other; dot-bracket cannot say so"
-            )
-    return "".join(marks)

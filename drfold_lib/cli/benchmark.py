@@ -43,6 +43,9 @@ def benchmark(
     max_template_date: Annotated[
         str | None, typer.Option(metavar="YYYY-MM-DD", help="Use no template released later.")
     ] = None,
+    weights: Annotated[
+        str | None, typer.Option(metavar="latest|2020", help="The set of shipped networks [2020].")
+    ] = None,
     alignments: Annotated[
         Path | None, typer.Option(help="Add a run with this folder's alignments, named by id.")
     ] = None,
@@ -66,7 +69,11 @@ def benchmark(
 ) -> None:
     """Compare our predictions, their ablations and other methods. Run it again to resume."""
     given = _given(
-        targets=targets, models=models, library=library, max_template_date=max_template_date
+        targets=targets,
+        models=models,
+        library=library,
+        max_template_date=max_template_date,
+        weights=weights,
     )
     chosen = _given(
         natives=natives,
@@ -95,7 +102,7 @@ def benchmark(
     if not (repeat or targets):
         raise InputError("no targets; give a FASTA file or a sheet, or --repeat and a record")
 
-    from drfold_lib.benchmark.options import Options
+    from drfold_lib.benchmark.options import DEFAULT_SETTINGS, Options
     from drfold_lib.benchmark.record import read_record
     from drfold_lib.benchmark.run import run_benchmark
     from drfold_lib.benchmark.variants import ABLATIONS, FULL, WITH_ALIGNMENTS, WITH_TEMPLATES
@@ -104,7 +111,7 @@ def benchmark(
     if repeat:
         options, record = read_record(repeat, output)
     else:
-        settings = load_settings(config, given | {"output": output})
+        settings = load_settings(config, given | {"output": output}, DEFAULT_SETTINGS)
         implied = {FULL: True, WITH_TEMPLATES: settings.library, WITH_ALIGNMENTS: alignments}
         names = _words(runs) or [name for name, wanted in implied.items() if wanted]
         names = [name for name in names if name != "none"] + list(ABLATIONS if ablations else ())

@@ -17,8 +17,8 @@ from drfold_lib.cli.score import score
 from drfold_lib.cli.status import status
 from drfold_lib.cli.train import train
 from drfold_lib.errors import InputError
-from drfold_lib.pipeline.compiling import numba_cache
-from drfold_lib.pipeline.isolation import RARE_COLLECTION
+from drfold_lib.pipeline.running.compiling import numba_cache
+from drfold_lib.pipeline.running.worker import RARE_COLLECTION
 
 app = typer.Typer(
     help="Predict RNA 3D structures from sequences.",

@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from drfold_lib.cli.status import echo_failures, echo_tally
-from drfold_lib.pipeline.stages import STAGE_NAMES
 
 if TYPE_CHECKING:
-    from drfold_lib.pipeline.plan import Plan, Row
     from drfold_lib.pipeline.planning import Request
+    from drfold_lib.pipeline.planning.plan import Plan, Row
 
 
 class Deployment(StrEnum):
@@ -23,6 +22,9 @@ Targets = Annotated[Path, typer.Argument(help="A FASTA file, or a TSV or CSV she
 Output = Annotated[Path, typer.Option("--output", "-o", help="The result folder.")]
 Cores = Annotated[int | None, typer.Option("--cores", "-c", min=1, help="Cores to use [1].")]
 Database = Annotated[Path | None, typer.Option(help="A FASTA file to search for homologues.")]
+Weights = Annotated[
+    str | None, typer.Option(metavar="latest|2020", help="The set of shipped networks [latest].")
+]
 Config = Annotated[Path | None, typer.Option(help="A YAML file of settings.")]
 Profile = Annotated[str | None, typer.Option(help="local, slurm, or a Snakemake profile's folder.")]
 Sdm = Annotated[
@@ -46,9 +48,10 @@ def predict(
         str | None, typer.Option(metavar="YYYY-MM-DD", help="Use no template released later.")
     ] = None,
     database: Database = None,
+    weights: Weights = None,
     until: Annotated[
-        str, typer.Option(metavar="STAGE", help=f"Stop after one of {', '.join(STAGE_NAMES)}.")
-    ] = STAGE_NAMES[-1],
+        str, typer.Option(metavar="STAGE", help="Stop after this stage, such as e2e or fold.")
+    ] = "report",
     config: Config = None,
     profile: Profile = None,
     sdm: Sdm = None,
@@ -65,6 +68,7 @@ def predict(
         "library": library,
         "max_template_date": max_template_date,
         "database": database,
+        "weights": weights,
     }
     _run(options, config, Request(cores, until, forcerun or ()), profile, sdm, dry_run)
 
@@ -98,9 +102,10 @@ def _run(
 ) -> None:
     from drfold_lib.pipeline import launching
     from drfold_lib.pipeline.configuration import load_settings
-    from drfold_lib.pipeline.folder import ResultFolder
-    from drfold_lib.pipeline.progress import job_failure
-    from drfold_lib.pipeline.summary import report_path
+    from drfold_lib.pipeline.results.folder import ResultFolder
+    from drfold_lib.pipeline.results.summary import report_path
+    from drfold_lib.pipeline.running.progress import edited_notes, job_failure
+    from drfold_lib.pipeline.stages import REPORT
 
     given = {name: value for name, value in options.items() if value is not None}
     settings = load_settings(config, given)
@@ -108,13 +113,17 @@ def _run(
         _echo_plan(*launching.preview(settings, request))
         return
     result = launching.predict(settings, request, profile, ["--sdm", sdm.value] if sdm else [])
+    for line in edited_notes(result.edited):
+        typer.echo(line, err=True)
     echo_failures([(o.row, o.message) for o in result.outcomes if o.status == "failed"], err=True)
     echo_tally(result.outcomes)
-    to_the_end = request.until == STAGE_NAMES[-1]
+    to_the_end = request.until == REPORT
     if not result.complete:
         typer.echo(f"error: {job_failure(result.run)}; then run the same command again", err=True)
     elif to_the_end and request.product == "models":
         typer.echo(f"report: {report_path(ResultFolder(settings.output))}")
+    elif not to_the_end:
+        typer.echo(f"stages: {ResultFolder(settings.output).predictions / '*' / 'stages'}")
     allowed = ("ok",) if to_the_end else ("ok", "pending")
     if not result.complete or any(outcome.status not in allowed for outcome in result.outcomes):
         raise typer.Exit(1)

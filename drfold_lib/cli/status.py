@@ -9,18 +9,18 @@ import typer
 from drfold_lib.errors import InputError
 
 if TYPE_CHECKING:
-    from drfold_lib.pipeline.plan import Row
-    from drfold_lib.pipeline.summary import Outcome
+    from drfold_lib.pipeline.planning.plan import Row
+    from drfold_lib.pipeline.results.summary import Outcome
 
 _MAX_LISTED = 100
 
 
 def status(output: Annotated[Path, typer.Argument(help="A result folder.")]) -> None:
     """Show progress and failures, during a run or after it."""
-    from drfold_lib.pipeline.folder import ResultFolder
-    from drfold_lib.pipeline.plan import Plan
-    from drfold_lib.pipeline.progress import settled_tasks, stage_totals
-    from drfold_lib.pipeline.summary import read_outcomes
+    from drfold_lib.pipeline.planning.plan import Plan
+    from drfold_lib.pipeline.results.folder import ResultFolder
+    from drfold_lib.pipeline.results.summary import read_outcomes
+    from drfold_lib.pipeline.running.progress import settled_tasks, stage_totals
 
     results = ResultFolder(output)
     run = results.current_run()
@@ -28,9 +28,10 @@ def status(output: Annotated[Path, typer.Argument(help="A result folder.")]) -> 
         raise InputError(f"{output}: no run has started here; give the -o of `drfold predict`")
     typer.echo(f"{'Running' if results.in_use() else 'Not running'}; logs are in {run / 'logs'}")
     plan = Plan.read(run)
+    typer.echo(f"Its settings and the hashes of its files are in {run / 'plan.json'}")
     for stage, total in stage_totals(plan).items():
         typer.echo(f"{stage:<11}{settled_tasks(run, stage):>8}/{total}")
-    outcomes = read_outcomes(ResultFolder(output, plan.product), run)
+    outcomes = read_outcomes(results, run)
     echo_failures([(o.row, o.message) for o in outcomes if o.status == "failed"])
     echo_tally(outcomes)
 

@@ -19,6 +19,16 @@ from drfold_lib.networks.weights import loaded_network
 _NEAR_PAIRS, _RANDOM_PAIRS = 32, 32
 
 
+def predict(
+    weights: Path, targets: Sequence[Inputs], float32: bool = False
+) -> list[tuple[FramePrediction | None, GeometryPrediction | None]]:
+    """For each target, what the network's two heads say; None for a head that it lacks."""
+    preset, lacking = loaded_network(weights).preset, [None] * len(targets)
+    frames = predict_frames(weights, targets, float32) if preset.end_to_end else lacking
+    geometries = predict_geometry(weights, targets, float32) if preset.geometry else lacking
+    return list(zip(frames, geometries, strict=True))
+
+
 @torch.inference_mode()
 def predict_frames(
     weights: Path, targets: Sequence[Inputs], float32: bool = False

@@ -12,6 +12,7 @@ from safetensors.torch import save_file
 
 from drfold_lib.errors import InputError
 from drfold_lib.files import atomic_path
+from drfold_lib.networks.checksums import tensors_checksum
 from drfold_lib.networks.network import Network
 from drfold_lib.networks.presets import Level, Preset
 
@@ -24,6 +25,7 @@ def save_weights(network: Network, path: Path, provenance: dict[str, Any]) -> No
         name: value.cpu().half().contiguous() for name, value in network.state_dict().items()
     }
     header = {"format": FORMAT, "preset": asdict(network.preset), "provenance": provenance}
+    header["sha256"] = tensors_checksum({name: value.numpy() for name, value in tensors.items()})
     with atomic_path(path) as scratch:
         save_file(tensors, scratch, {"drfold": json.dumps(header, sort_keys=True)})
 

@@ -18,11 +18,13 @@ from drfold_lib.targets.text import read_text
 _Name = tuple[str, ...]
 
 
-def load_settings(path: Path | None, overrides: Mapping[str, Any]) -> Settings:
-    """The settings in the file at `path`, if any, under `overrides`."""
+def load_settings(
+    path: Path | None, overrides: Mapping[str, Any], defaults: Mapping[str, Any] | None = None
+) -> Settings:
+    """The settings in the file at `path`, if any, under `overrides` and over `defaults`."""
     values, places = _read(path) if path else ({}, {})
     places = {name: place for name, place in places.items() if name[0] not in overrides}
-    return check_settings({**values, **overrides}, places)
+    return check_settings({**(defaults or {}), **values, **overrides}, places)
 
 
 def check_settings(values: Mapping[str, Any], places: Mapping[_Name, str]) -> Settings:

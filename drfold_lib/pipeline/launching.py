@@ -4,29 +4,24 @@ import contextlib
 import os
 import subprocess
 import sys
-import tempfile
 from collections.abc import Sequence
-from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
-import psutil
-
 from drfold_lib.errors import InputError
-from drfold_lib.pipeline.compiling import user_cache, writable
-from drfold_lib.pipeline.folder import ResultFolder
-from drfold_lib.pipeline.keys import digest
-from drfold_lib.pipeline.plan import Plan, Row, read_rows
-from drfold_lib.pipeline.planning import Request, plan_run, read_inputs
-from drfold_lib.pipeline.progress import showing_progress
-from drfold_lib.pipeline.publishing import Publication
+from drfold_lib.pipeline import PACKAGE, WORKFLOW
+from drfold_lib.pipeline.planning import Request
+from drfold_lib.pipeline.planning.inputs import read_inputs
+from drfold_lib.pipeline.planning.plan import Plan, Row
+from drfold_lib.pipeline.planning.planner import Planner
+from drfold_lib.pipeline.results.folder import ResultFolder
+from drfold_lib.pipeline.results.summary import Outcome, publish_contact_summary, read_outcomes
+from drfold_lib.pipeline.running import one_process
+from drfold_lib.pipeline.running.compiling import user_cache, writable
+from drfold_lib.pipeline.running.machine import machine_megabytes
+from drfold_lib.pipeline.running.progress import showing_progress
 from drfold_lib.pipeline.settings import Settings
-from drfold_lib.pipeline.summary import Outcome, read_outcomes
-from drfold_lib.pipeline.tables import table_text
 
-_PACKAGE = Path(__file__).parents[1]
-#: The wheel carries the workflow inside the package; a checkout has it at its top.
-WORKFLOW = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parent
 _PROFILES = WORKFLOW / "workflow" / "profiles"
 #: The estimated seconds up to which starting a process for each job would be much of a run's cost.
 _SMALL_RUN = 60
@@ -40,13 +35,15 @@ class Result(NamedTuple):
     #: Whether every job ended well. A job does so even when some of its targets fail.
     complete: bool
     outcomes: list[Outcome]
+    #: Where the published files went that the user had changed.
+    edited: set[Path]
 
 
 def preview(settings: Settings, request: Request) -> tuple[Plan, list[Row]]:
     """What `predict` would do. Nothing in the result folder changes."""
-    with tempfile.TemporaryDirectory() as run:
-        plan = plan_run(read_inputs(settings), request, Path(run), dry_run=True)
-        return plan, read_rows(Path(run))
+    planner = Planner(read_inputs(settings), request)
+    planner.add_all()
+    return planner.plan, list(planner.rows.values())
 
 
 def predict(
@@ -64,39 +61,25 @@ def predict(
     options = ["--profile", _located(profile or "local"), *snakemake_options]
     if request.cores:
         options += ["--cores", str(request.cores)]
-    if profile in (None, "local"):
+    megabytes = machine_megabytes() if profile in (None, "local") else None
+    if megabytes:
         # Jobs on long targets then take turns instead of exhausting the machine together.
-        options += ["--resources", f"mem_mb={psutil.virtual_memory().total >> 20}"]
+        options += ["--resources", f"mem_mb={megabytes}"]
     with results.lock():
-        run = results.new_run()
-        plan = plan_run(inputs, request, run)
-        complete = True
+        planner, run = Planner(inputs, request, megabytes), results.new_run()
+        planner.add_all()
+        plan, edited, complete = planner.plan, results.edited_files(), True
+        planner.commit(run)
         if plan.jobs or plan.reports:
             with showing_progress(run, plan):
                 if profile or snakemake_options or not _is_small(plan):
                     complete = _snakemake(results, run, options)
                 else:
-                    complete = _in_turn(run)
-        outcomes = read_outcomes(plan.results, run)
+                    complete = _in_one_process(run)
+        outcomes = read_outcomes(results, run)
         if plan.product == "contacts":
-            _publish_contact_summary(results, outcomes)
-        return Result(run, complete, outcomes)
-
-
-def _publish_contact_summary(results: ResultFolder, outcomes: list[Outcome]) -> None:
-    """The report stage is for models. A contact map has no view, and no confidence."""
-    rows = [
-        (row.id, "ok" if status == "ok" else "failed", row.length, None, message, row.folder)
-        for row, status, message in map(attrgetter("row", "status", "message"), outcomes)
-    ]
-    text = table_text([("id", "status", "length", "confidence", "message", "folder"), *rows])
-    name, beside = results.summary.name, Publication.of_contact_report(results)
-    if results.has_models():
-        # Their summary has their confidence and scores, which must not be lost.
-        beside.publish(digest(text), {f"contacts_{name}": text.encode()}, {})
-    else:
-        beside.withdraw()
-        Publication.of_report(results).publish(digest(text), {name: text.encode()}, {})
+            publish_contact_summary(results, outcomes)
+        return Result(run, complete, outcomes, results.edited_files() - edited)
 
 
 def _is_small(plan: Plan) -> bool:
@@ -106,10 +89,10 @@ def _is_small(plan: Plan) -> bool:
     return in_line and plain and sum(job.seconds for job in jobs) <= _SMALL_RUN
 
 
-def _in_turn(run: Path) -> bool:
+def _in_one_process(run: Path) -> bool:
     """A new process, since the caller's may have threads, and a job forks its worker."""
-    command = [sys.executable, "-m", "drfold_lib.pipeline.in_turn", str(run)]
-    return not subprocess.call(command, cwd=_PACKAGE.parent, env=os.environ | _ONE_THREAD)
+    command = [sys.executable, "-m", one_process.__name__, str(run)]
+    return not subprocess.call(command, cwd=PACKAGE.parent, env=os.environ | _ONE_THREAD)
 
 
 def _located(profile: str) -> str:
@@ -130,7 +113,7 @@ def _snakemake(results: ResultFolder, run: Path, options: list[str]) -> bool:
     """Run it in this process, so that the folder's lock ends exactly when the scheduler does."""
     arguments = [
         *("--snakefile", str(WORKFLOW / "Snakefile"), "--directory", str(results.work)),
-        *("--config", f"planned_run=runs/{run.name}"),
+        *("--config", f"planned_run={run.name}"),
         *("--keep-going", "--nolock", "--drop-metadata", "--quiet", "all", *options),
     ]
     # Result folders share their conda environments.

@@ -1,6 +1,7 @@
 """Every setting of the workflow, with its default and its limits."""
 
 import datetime
+import os
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -8,10 +9,22 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationInf
 
 from drfold_lib.folding.settings import FoldSettings
 from drfold_lib.networks.contact_weights import SHIPPED_CONTACT_WEIGHTS
-from drfold_lib.networks.predictions import SHIPPED_WEIGHTS
+from drfold_lib.networks.predictions import shipped_weights
 from drfold_lib.targets.reading import MAX_LENGTH
 
-Location = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
+
+def _absolute(path: Path) -> Path:
+    if "\0" in str(path):
+        raise ValueError("a path cannot hold a null character")
+    # As in a shell, ~ before a name that is no user's is part of the file's name.
+    return Path(os.path.expanduser(path)).absolute()  # noqa: PTH111
+
+
+def _of_set(settings: dict[str, Any]) -> tuple[Path, ...]:
+    return shipped_weights(settings.get("weights", "latest"))
+
+
+Location = Annotated[Path, AfterValidator(_absolute)]
 Count = Annotated[int, Field(ge=1)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Ensemble = Annotated[tuple[Location, ...], Field(min_length=1)]
@@ -40,10 +53,12 @@ class Settings(BaseModel):
     """Use only templates released on or before this day, YYYY-MM-DD."""
     database: Location | None = None
     """A FASTA file in which to search for homologues of each target that has no `msa`."""
-    e2e_weights: Ensemble = Field(default_factory=lambda: SHIPPED_WEIGHTS)
-    """The end-to-end ensemble: a weights file for each member. By default, the shipped files."""
-    geometry_weights: Ensemble = Field(default_factory=lambda: SHIPPED_WEIGHTS)
-    """The geometry ensemble: a weights file for each member. By default, the shipped files."""
+    weights: Literal["latest", "2020"] = "latest"
+    """The set of shipped networks. Those of 2020 have learnt nothing released after that year."""
+    e2e_weights: Ensemble = Field(default_factory=_of_set)
+    """The end-to-end ensemble: a weights file for each member. It overrules `weights`."""
+    geometry_weights: Ensemble = Field(default_factory=_of_set)
+    """The geometry ensemble: a weights file for each member. It overrules `weights`."""
     contacts_weights: tuple[Location, ...] = Field(default_factory=lambda: SHIPPED_CONTACT_WEIGHTS)
     """The contact ensemble, likewise. An empty list leaves contact maps out."""
     withhold: Literal["secondary", "sequence"] | None = None
@@ -56,6 +71,8 @@ class Settings(BaseModel):
     """The scores of `drfold score` that the summary lists where a native is given."""
     work_folder: bool = False
     """Publish seq.fasta, e2e_*.npy and geo.npy in DRfold's format beside each target's models."""
+    keep_stages: bool = False
+    """Publish what each stage made under stages/, as a run that stops early does."""
     threads: Count = 1
     """Threads of a search, network or minimisation job. Another value gives other coordinates."""
     float32: bool = False
@@ -83,6 +100,13 @@ class Settings(BaseModel):
         if isinstance(value, bool) and not switch:
             raise ValueError("this setting takes a value, not yes or no")
         return value
+
+    @field_validator(
+        "weights", mode="before", json_schema_input_type=Literal["latest", "2020", 2020]
+    )
+    @classmethod
+    def _year_as_name(cls, value: Any) -> Any:
+        return str(value).lower()
 
     @field_validator("max_template_date", mode="before")
     @classmethod

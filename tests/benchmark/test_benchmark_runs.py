@@ -10,9 +10,8 @@ from drfold_lib.benchmark.variants import ABLATIONS
 from drfold_lib.errors import InputError
 from drfold_lib.metrics.scores import score
 from drfold_lib.pipeline import launching
-from drfold_lib.pipeline.job import run_job
-from drfold_lib.pipeline.plan import Plan
-from drfold_lib.pipeline.summary import write_report
+from drfold_lib.pipeline.planning.plan import Plan
+from drfold_lib.pipeline.running.one_process import run_jobs
 from drfold_lib.structure.reading import read_structure
 
 
@@ -25,13 +24,9 @@ def stages_run(monkeypatch):
 
     def schedule(run):
         done[Plan.read(run).results.root.name] = set(Plan.read(run).jobs)
-        for stage, jobs in Plan.read(run).jobs.items():
-            for name in jobs:
-                run_job(run, stage, name, run / "manifest")
-        write_report(run)
-        return True
+        return run_jobs(run)
 
-    monkeypatch.setattr(launching, "_in_turn", schedule)
+    monkeypatch.setattr(launching, "_in_one_process", schedule)
     return done
 
 

@@ -8,9 +8,10 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from drfold_lib.benchmark.cases import read_cases
-from drfold_lib.benchmark.entrants import Entrant, Entry
-from drfold_lib.benchmark.sheets import Sheets, brackets
+from drfold_lib.benchmark.methods import Entry, Method
+from drfold_lib.benchmark.sheets import Sheets
 from drfold_lib.benchmark.truth import pair_counts
+from drfold_lib.structure.dot_bracket import dot_bracket
 from drfold_lib.structure.pairs import canonical_partners
 from drfold_lib.structure.reading import read_structure
 from drfold_lib.structure.writing import write_structure
@@ -36,7 +37,7 @@ def test_the_natives_pairs_keep_their_knot_and_land_on_the_targets_residues(knot
     (target,) = told("native_secondary")
     pairs = {(i + 3, j + 3) for i, j in enumerate(canonical_partners(knot)) if min(i, j) >= 2}
     assert {(i, j) for i, j in enumerate(target.known) if j >= 0} == pairs
-    assert "[" in brackets(target.known)
+    assert "[" in dot_bracket(target.known)
 
 
 def test_ten_contacts_are_true_long_range_and_seeded(lab, dev72):
@@ -67,7 +68,7 @@ def test_a_run_gets_all_of_the_users_row_but_the_native(lab):
 
 def test_only_targets_with_peers_models_get_them(lab):
     model = Path("peer_models/R1117/DRfold.pdb").absolute()
-    peer = Entrant("DRfold", "", {"R1117": Entry((model,))})
+    peer = Method("DRfold", "", {"R1117": Entry((model,))})
     plain, helped = told("ours", "targets.fa"), told("ours_peers", "targets.fa", [peer])
     assert helped == [*plain[:-1], replace(plain[-1], models=(model,))]
 
@@ -86,4 +87,4 @@ def test_any_pairs_survive_dot_bracket(seed):
     first, second = np.random.default_rng(seed).permutation(60)[: 2 * seed].reshape(2, -1)
     partners = np.full(60, -1)
     partners[first], partners[second] = second, first
-    assert parse_brackets(brackets(tuple(partners)), ("A" * 60,)) == tuple(partners)
+    assert parse_brackets(dot_bracket(tuple(partners)), ("A" * 60,)) == tuple(partners)

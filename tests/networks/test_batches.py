@@ -1,23 +1,25 @@
 """A GPU's way of working, on the CPU."""
 
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
-import drfold_lib.pipeline.job as job
 from drfold_lib.features.inputs import target_inputs
 from drfold_lib.features.secondary import predict_pairs
 from drfold_lib.networks import running
 from drfold_lib.networks.contact_weights import SHIPPED_CONTACT_WEIGHTS
 from drfold_lib.networks.contacts import predict_contacts
-from drfold_lib.networks.inference import predict_frames, predict_geometry
+from drfold_lib.networks.inference import predict, predict_frames, predict_geometry
 from drfold_lib.networks.network import Network
 from drfold_lib.networks.predictions import SHIPPED_WEIGHTS
-from drfold_lib.pipeline.batching import in_company
 from drfold_lib.pipeline.configuration import check_settings
-from drfold_lib.pipeline.plan import Task
-from drfold_lib.pipeline.planning import Request, plan_run, read_inputs
+from drfold_lib.pipeline.planning import Request
+from drfold_lib.pipeline.planning.inputs import read_inputs
+from drfold_lib.pipeline.planning.planner import Planner
+from drfold_lib.pipeline.running.one_process import run_jobs
+from drfold_lib.pipeline.stages.shared_networks import in_batches
 
 SEQUENCES = [
     "GGCAGCACUUCGGUGCUGCC",
@@ -54,7 +56,7 @@ def predictions(targets):
     return list(zip(distances, bins, contacts, strict=True))
 
 
-def test_a_batch_gives_each_target_its_own_result_whatever_its_company(passes):
+def test_a_batch_gives_each_target_its_own_result_whatever_the_others(passes):
     targets = [target_inputs((each,), predict_pairs((each,))) for each in SEQUENCES]
     unbatched = predictions(targets)
     rows = passes()
@@ -77,35 +79,39 @@ def test_targets_with_other_inputs_get_a_pass_of_their_own(passes):
 
 
 def test_a_target_that_breaks_its_batch_fails_alone(passes):
-    def predict(steps):
-        if any(step.task.key == "bad" for step in steps):
+    @in_batches
+    def compute(tasks):
+        if any(task.planned.key == "bad" for task in tasks):
             raise RuntimeError("bad")
-        return [step.task.key for step in steps]
+        return [task.planned.key for task in tasks]
 
     passes()
-    molecule, steps = SimpleNamespace(length=20), []
+    task, stored = Mock(), {}
+    task.plan.results.store.write = lambda stage, key, arrays: stored.update({key: arrays})
+    tasks = []
     for key in ("c", "b", "bad", "a"):
-        step = SimpleNamespace(molecule=molecule, task=Task("e2e", key), is_due=lambda: True)
-        step.following = list(steps)
-        steps.insert(0, step)
-    assert in_company(steps[0], predict) == "a"
+        own = {"length": 20, "planned": SimpleNamespace(key=key), "following": list(tasks)}
+        tasks.insert(0, SimpleNamespace(plan=task.plan, stage=task.stage, **own))
+    assert compute(tasks[0]) == "a" and not stored
     with pytest.raises(RuntimeError):
-        in_company(steps[1], predict)
-    assert [in_company(steps[2], predict), in_company(steps[3], None)] == ["b", "c"]
+        compute(tasks[1])
+    assert compute(tasks[2]) == "b" and stored == {"c": "c"}
 
 
 def test_a_job_batches_its_targets_and_stores_each(passes, tmp_path):
     targets = tmp_path / "targets.fasta"
     targets.write_text("".join(f">t{k}\n{text}\n" for k, text in enumerate(SEQUENCES)))
-    settings = check_settings({"targets": targets, "output": tmp_path / "out"}, {})
-    run = tmp_path / "out" / "run"
-    plan, rows = plan_run(read_inputs(settings), Request(until="e2e"), run), passes()
-    for stage in ("secondary", "e2e"):
-        for index in range(plan.jobs[stage]["0"].tasks):
-            job._compute(run, stage, "0", index)
-    assert len(rows) == 2 * len(SHIPPED_WEIGHTS)
-    for molecule, task in job._work(run, "e2e", "0")[1]:
-        (beads,) = (
-            a for a in plan.results.store.read("e2e", task.key).values() if a.shape[-2:] == (3, 3)
-        )
-        assert beads.shape[-3] == molecule.length
+    inputs = read_inputs(check_settings({"targets": targets, "output": tmp_path / "out"}, {}))
+    planner, rows = Planner(inputs, Request(until="e2e")), passes()
+    results = planner.plan.results
+    planner.add_all()
+    planner.commit(run := results.new_run())
+    run_jobs(run)
+    assert set(rows) == {3}
+    batched = len(rows)
+    for target in inputs.targets:
+        for key in planner.molecule(target).keys["e2e"]:
+            assert results.store.read("e2e", key)["0.beads"].shape == (target.length, 3, 3)
+    # Three targets share one shape of batch, and the fourth has another.
+    predict(SHIPPED_WEIGHTS[0], [target_inputs(("GGAC",), predict_pairs(("GGAC",)))])
+    assert batched == 2 * len(SHIPPED_WEIGHTS) * (len(rows) - batched)

@@ -11,9 +11,9 @@ import numpy as np
 import pytest
 
 from drfold_lib.folding.potential import _place
-from drfold_lib.pipeline.compiling import first_in_line
-from drfold_lib.pipeline.isolation import DiskFullError
-from drfold_lib.pipeline.job import JobError, run_job
+from drfold_lib.pipeline.running.compiling import first_in_line
+from drfold_lib.pipeline.running.job import JobError
+from drfold_lib.pipeline.running.worker import DiskFullError
 
 
 def crash():
@@ -22,7 +22,7 @@ def crash():
 
 
 def at_b(stage, action):
-    return lambda step: step.task.stage == stage and step.molecule.length == 12 and action()
+    return lambda task: task.stage.name == stage and task.length == 12 and action()
 
 
 @pytest.mark.parametrize(
@@ -43,7 +43,7 @@ def test_a_target_fails_alone_and_the_next_run_tries_it_again(bench, action, cau
     assert [row["status"] for row in summary.values()] == ["ok", "failed", "ok"]
     assert cause in summary["b"]["message"]
     assert not (bench.results.predictions / "b").exists()
-    bench.sabotage = lambda step: None
+    bench.sabotage = lambda task: None
     assert bench.run() == [(stage, 12) for stage in ("fold", "rebuild", "minimise", "rank")]
     assert bench.summary()["b"]["status"] == "ok"
 
@@ -51,12 +51,12 @@ def test_a_target_fails_alone_and_the_next_run_tries_it_again(bench, action, cau
 def test_on_a_cluster_a_killed_target_gets_one_more_attempt(bench):
     bench.sabotage = at_b("secondary", lambda: signal.raise_signal(signal.SIGKILL))
     run, _ = bench.plan()
-    manifest = run / "manifest"
+    manifest = run / "manifests/secondary/0.json"
     with pytest.raises(JobError, match="another attempt"):
-        run_job(run, "secondary", "0", manifest, will_retry=True)
+        bench.job(run, "secondary", will_retry=True)
     assert not manifest.exists()
-    run_job(run, "secondary", "0", manifest, will_retry=True)
-    assert '{"done": 2, "failed": 1}' in manifest.read_text()
+    bench.job(run, "secondary", will_retry=True)
+    assert '{"done": 2, "failed": 1,' in manifest.read_text()
     assert len((bench.folder / "calls").read_text().splitlines()) == 2
 
 
@@ -67,7 +67,7 @@ def test_a_full_disk_stops_the_job_and_blames_no_target(bench):
     bench.sabotage = at_b("fold", fill)
     with pytest.raises(DiskFullError):
         bench.run()
-    bench.sabotage = lambda step: None
+    bench.sabotage = lambda task: None
     assert ("fold", 9) not in bench.run()
     assert {row["status"] for row in bench.summary().values()} == {"ok"}
 
@@ -98,7 +98,7 @@ _READ_ONLY = """
 import sys
 from pathlib import Path
 import numpy as np
-from drfold_lib.pipeline import compiling
+from drfold_lib.pipeline.running import compiling
 fallback = Path(sys.argv[1]) if sys.argv[1] else None
 compiling.writable = lambda folder: folder == fallback
 cache = compiling.numba_cache(fallback)

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from drfold_lib.errors import InputError
+from drfold_lib.folding.other_predictors import read_distances, read_outside_models
 from drfold_lib.folding.work_folder import read_frames, read_geometry
 from drfold_lib.folding.work_folder_writing import work_folder_files
 from drfold_lib.networks.predictions import FramePrediction, GeometryPrediction
-from drfold_lib.pipeline.outside import read_distances, read_outside_models
 from drfold_lib.structure.frames import IDEAL_BEADS
 from drfold_lib.structure.geometry import BIN_COUNTS, DISTANCES
 from drfold_lib.structure.model import Structure

@@ -6,9 +6,8 @@ from types import SimpleNamespace
 import pytest
 
 from drfold_lib.errors import InputError
-from drfold_lib.pipeline import keys
-from drfold_lib.pipeline.job import JobError, run_job
-from drfold_lib.pipeline.planning import Request
+from drfold_lib.pipeline.planning import Request, keys
+from drfold_lib.pipeline.running.job import JobError
 
 FROM_FOLD = {"fold", "rebuild", "minimise", "rank"}
 FROM_NETWORKS = {"e2e", "geometry"} | FROM_FOLD
@@ -103,7 +102,8 @@ def test_no_stale_model_stays_beside_a_changed_or_failed_target(bench):
     assert not any("model_3" in name for name in bench.published())
     bench.rows |= {"a": "GGGAAACCC\t(((...)))", "b": "MKQLLEEF"}
     bench.run(Request(until="secondary"))
-    assert [path.name for path in bench.results.predictions.iterdir()] == ["c"]
+    assert list(bench.published()) == [name for name in bench.published() if name[0] == "c"]
+    assert not (bench.results.predictions / "b").exists()
     assert not bench.results.summary.exists()
 
 
@@ -116,7 +116,7 @@ def test_a_dry_run_counts_the_work_and_changes_nothing(bench):
     bench.run()
     bench.rows["a"] = "ACGUACG"
     before = sorted(bench.results.root.rglob("*"))
-    _, plan = bench.plan(dry_run=True)
+    plan = bench.preview().plan
     assert sorted(bench.results.root.rglob("*")) == before
     promised = {stage: sum(job.tasks for job in jobs.values()) for stage, jobs in plan.jobs.items()}
     assert promised == Counter(stage for stage, _ in bench.run())
@@ -134,7 +134,7 @@ def test_deleted_and_truncated_files_are_made_again(bench):
     before, summary = bench.published(), bench.summary()
     (bench.results.predictions / "a" / "model_2.pdb").unlink()
     (bench.results.predictions / "b" / "model_1.pdb").write_text("cut")
-    (bench.results.receipts / "c.json").write_text("{")
+    (bench.results.receipts / "models/c.json").write_text("{")
     bench.results.summary.write_text("id")
     for entry in bench.results.store.root.glob("minimise/*/*"):
         entry.write_bytes(entry.read_bytes()[:-5])
@@ -189,15 +189,16 @@ def test_a_job_of_an_earlier_run_stops(bench):
     run, _ = bench.plan()
     bench.plan()
     with pytest.raises(JobError, match="later run"):
-        run_job(run, "secondary", "0", run / "manifest")
+        bench.job(run, "secondary")
 
 
 def test_ids_stay_text_in_the_summary(bench):
-    bench.rows = dict.fromkeys(["=1+1", "../x", "007", "-1"], "ACGU")
+    bench.rows = dict.fromkeys(["=1+1", "../x", "007", "-1", "-A1", "-1-1"], "ACGU")
     bench.run()
-    assert list(bench.summary()) == ["'=1+1", "../x", "007", "-1"]
-    folders = {row["folder"] for row in bench.summary().values()}
-    assert folders == {path.name for path in bench.results.predictions.iterdir()}
+    assert list(bench.summary()) == ["'=1+1", "../x", "007", "-1", "'-A1", "'-1-1"]
+    assert bench.summary()["'-A1"]["folder"] == "./-A1"
+    folders = {bench.results.predictions / row["folder"] for row in bench.summary().values()}
+    assert folders == set(bench.results.predictions.iterdir())
 
 
 #: For each column: a file's name, two contents that differ, and the first stage that reads it.
@@ -242,7 +243,7 @@ def test_one_sequence_with_different_restraints_shares_the_networks_and_fails_ap
     for name in "123":
         (bench.folder / name).write_text(f"i,j,max\n{name},9,30")
         bench.rows[name] = f"GGGAAACCC\t{name}"
-    bench.sabotage = lambda s: s.task.stage == "fold" and 1 / s.molecule.restraints[0].first
+    bench.sabotage = lambda task: task.stage.name == "fold" and 1 / task.restraints[0].first
     counts = Counter(stage for stage, _ in bench.run(Request(cores=3), keep_geometry=False))
     assert (counts["geometry"], counts["fold"]) == (1, 2)
     assert [row["status"] for row in bench.summary().values()] == ["failed", "ok", "ok"]

@@ -9,10 +9,15 @@ import pytest
 from playwright.sync_api import sync_playwright
 from scipy.spatial.transform import Rotation
 
-from drfold_lib.pipeline.folder import ResultFolder
-from drfold_lib.pipeline.plan import Row
-from drfold_lib.pipeline.publishing import Publication
-from drfold_lib.pipeline.summary import Outcome, publish_report, report_path, summary_is_current
+from drfold_lib.pipeline.planning.plan import Row
+from drfold_lib.pipeline.results.folder import ResultFolder
+from drfold_lib.pipeline.results.publishing import Publication
+from drfold_lib.pipeline.results.summary import (
+    Outcome,
+    publish_report,
+    report_path,
+    summary_is_current,
+)
 from drfold_lib.structure.model import Structure
 from drfold_lib.structure.reading import read_structure
 from drfold_lib.structure.writing import write_structure
@@ -42,8 +47,8 @@ class Study:
         folder = folder_name(name)
         files = self.files | {file.replace("_", "."): content for file, content in more.items()}
         facts = {"confidence": 0.75, "message": ""}
-        Publication.of_target(self.results, folder).publish(key, files, facts)
-        self.rows[name] = Row(name, folder, len(self.first), rank_key=key, native=str(native))
+        Publication.of_target(self.results, "models", folder).publish(key, files, facts)
+        self.rows[name] = Row(name, folder, len(self.first), product_key=key, native=str(native))
 
     def publish(self, *others):
         ours = [Outcome(row, "ok", confidence=0.75, has_models=True) for row in self.rows.values()]

@@ -8,8 +8,8 @@ import pytest
 from matplotlib.image import imread
 from scipy.ndimage import distance_transform_edt
 
-from drfold_lib.pipeline.plan import Row
-from drfold_lib.pipeline.summary import Outcome
+from drfold_lib.pipeline.planning.plan import Row
+from drfold_lib.pipeline.results.summary import Outcome
 from drfold_lib.targets.brackets import parse_brackets
 
 MARKUP = '</script><!--<img src=x onerror=alert(1)> /* index */ "é&amp;'

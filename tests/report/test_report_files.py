@@ -3,7 +3,7 @@
 import pytest
 
 from drfold_lib.errors import InputError
-from drfold_lib.pipeline.summary import check_report_free, report_path, withdraw_stale_report
+from drfold_lib.pipeline.results.summary import check_report_free, report_path, withdraw_report
 from drfold_lib.report import view
 
 
@@ -68,11 +68,9 @@ def test_stale_views_go_before_any_work(study):
     study.add("a")
     study.add("b")
     index = study.publish()
-    withdraw_stale_report(study.results, list(study.rows.values()))
+    withdraw_report(study.results, [], "models")
     assert index.exists()
-    withdraw_stale_report(
-        study.results, [study.rows["a"]._replace(rank_key="new"), study.rows["b"]]
-    )
+    withdraw_report(study.results, ["a"], "models")
     assert set(stamps(index.parent)) == {"targets/b.js"}
 
 

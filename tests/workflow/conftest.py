@@ -46,7 +46,7 @@ class Project:
     def published(self):
         """A digest of every file of a target, hidden ones too, and of the summary."""
         out = self.folder / "out"
-        paths = [out / "summary.tsv", *out.glob("predictions/*/*"), *out.glob("report/targets/*")]
+        paths = [out / "summary.tsv", *out.glob("predictions/*/*.*"), *out.glob("report/targets/*")]
         return {str(path.relative_to(out)): sha256(path.read_bytes()).hexdigest() for path in paths}
 
     def table(self, name="summary.tsv"):

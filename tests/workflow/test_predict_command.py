@@ -38,6 +38,10 @@ def test_plain_snakemake_on_two_cores_gives_the_same_files(project, undisturbed,
     assert not (project.folder / "out").exists()
     project.run([*command, "split_members=true", "--until", "fold"])
     assert not any(project.folder.glob("out/predictions/*/model*"))
+    stages = project.folder / "out/predictions/hairpin/stages"
+    assert (stages / "secondary.dbn").read_text().split()[2] == "(((((....)))))"
+    assert read_structure(stages / "fold_2.pdb").chains == ("GGCACUUCGGUGCC",)
+    assert (stages / "e2e_1.pdb").exists() and not (stages / "rebuilt_1.pdb").exists()
     project.run(command)
     assert project.published() == undisturbed.published()
     assert any(project.folder.glob("out/.drfold/runs/*/benchmarks/e2e/*-0.tsv"))

@@ -90,8 +90,16 @@ properties:
     default: null
     description: A FASTA file in which to search for homologues of each target that has no `msa`.
     title: Database
+  weights:
+    default: latest
+    description: The set of shipped networks. Those of 2020 have learnt nothing released after that year.
+    enum:
+    - latest
+    - '2020'
+    - 2020
+    title: Weights
   e2e_weights:
-    description: 'The end-to-end ensemble: a weights file for each member. By default, the shipped files.'
+    description: 'The end-to-end ensemble: a weights file for each member. It overrules `weights`.'
     items:
       format: path
       type: string
@@ -99,7 +107,7 @@ properties:
     title: E2E Weights
     type: array
   geometry_weights:
-    description: 'The geometry ensemble: a weights file for each member. By default, the shipped files.'
+    description: 'The geometry ensemble: a weights file for each member. It overrules `weights`.'
     items:
       format: path
       type: string
@@ -150,6 +158,11 @@ properties:
     default: false
     description: Publish seq.fasta, e2e_*.npy and geo.npy in DRfold's format beside each target's models.
     title: Work Folder
+    type: boolean
+  keep_stages:
+    default: false
+    description: Publish what each stage made under stages/, as a run that stops early does.
+    title: Keep Stages
     type: boolean
   threads:
     default: 1

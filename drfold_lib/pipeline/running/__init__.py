@@ -1,0 +1,1 @@
+"""Doing the planned work: under Snakemake, or in one process."""

@@ -1,0 +1,101 @@
+"""The sound models of a target, best first, published with their tables."""
+
+from collections.abc import Collection, Sequence
+
+from drfold_lib.folding.coarse import CoarseModel
+from drfold_lib.networks.predictions import FramePrediction, GeometryPrediction
+from drfold_lib.pipeline.declaration import Contents, Cost, Output, Stage
+from drfold_lib.pipeline.results.model import Model
+from drfold_lib.pipeline.results.notes import pair_notes, restraint_notes, unpaired_notes
+from drfold_lib.pipeline.stages.alignment import alignment_notes
+from drfold_lib.pipeline.stages.shared_formats import saved_bytes, table_file
+from drfold_lib.pipeline.stages.shared_models import NoSoundModelError, kept_models
+from drfold_lib.pipeline.stages.templates import template_table
+from drfold_lib.pipeline.task import Task
+from drfold_lib.targets.restraints import UNBOUNDED, residue_labels
+from drfold_lib.targets.target import Restraint
+
+_FILES = r"model_\d+\.(pdb|cif)|(models|templates|restraints)\.tsv|seq\.fasta|(geo|e2e_\d+)\.npy"
+
+
+def sound_models(task: Task) -> tuple[list[Model], str]:
+    """In the order that folding gave them, and with what the user should be told."""
+    from drfold_lib.metrics.soundness import soundness_faults
+
+    folded, relaxed = task.records("fold", CoarseModel), kept_models(task, "minimise")
+    faults = {place: soundness_faults(structure) for place, structure in relaxed.items()}
+    models = [
+        Model.of(relaxed[place], folded[place], task.restraints)
+        for place in relaxed
+        if not faults[place]
+    ]
+    if not models:
+        raise NoSoundModelError(next(iter(faults.values()))[0])
+    notes = [f"{len(models)} of {len(folded)} models are sound"] * (len(models) < len(folded))
+    notes += pair_notes(task.known, models[0]) + unpaired_notes(task.known, models[0])
+    notes += alignment_notes(task) + restraint_notes(task.restraints, models[0])
+    return models, "; ".join(notes)
+
+
+def _model_files(task: Task) -> Contents:
+    models, message = sound_models(task)
+    ranked = list(enumerate(models, start=1))
+    files = {
+        name: saved_bytes(model.save, name)
+        for rank, model in ranked
+        for name in (f"model_{rank}.pdb", f"model_{rank}.cif")
+    }
+    files |= table_file(
+        "models.tsv",
+        ("rank", "confidence", "energy", "origin", "templates"),
+        [
+            (rank, each.confidence, each.energy, each.origin, each.templates)
+            for rank, each in ranked
+        ],
+    )
+    files |= template_table(task) | _restraint_table(task.restraints, models)
+    if task.setting("work_folder"):
+        from drfold_lib.folding.work_folder_writing import work_folder_files
+
+        frames = task.records("e2e", FramePrediction)
+        geometries = task.records("geometry", GeometryPrediction)
+        files |= work_folder_files(task.planned.folder, task.chains, frames, geometries)
+    return Contents(files, message, models[0].confidence)
+
+
+def _restraint_table(restraints: Sequence[Restraint], models: list[Model]) -> dict[str, bytes]:
+    labels, best, rows = residue_labels(models[0].structure.chains), models[0], []
+    for index, each in enumerate(restraints):
+        ranks = [str(rank) for rank, model in enumerate(models, start=1) if model.met[index]]
+        rows.append(
+            (
+                *(labels[each.first], each.first_atom, labels[each.second], each.second_atom),
+                *(each.low, None if each.high == UNBOUNDED else each.high),
+                *(float(best.distances[index]), "yes" if best.met[index] else "no"),
+                *(" ".join(ranks), each.impossible and f"impossible: {each.impossible}"),
+            )
+        )
+    ends = ("residue1", "atom1", "residue2", "atom2")
+    header = (*ends, "min", "max", "measured", "met", "met_in", "note")
+    return table_file("restraints.tsv", header, rows)
+
+
+def _with_work_folder(has: Collection[str]) -> bool:
+    return "work_folder" in has
+
+
+STAGE = Stage(
+    name="rank",
+    reads=("alignment", "templates", "e2e", "geometry", "fold", "minimise"),
+    reads_only_if={"e2e": _with_work_folder, "geometry": _with_work_folder},
+    given=("known", "restraints"),
+    settings=("work_folder",),
+    outputs=(Output("models", _FILES, _model_files),),
+    cost=Cost(
+        seconds=(0.002, 0.015),
+        megabytes=(500, 20),
+        per_model=True,
+        megabytes_with={"work_folder": (0, 0, 20)},
+    ),
+    libraries=("gemmi",),
+)

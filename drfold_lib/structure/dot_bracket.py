@@ -1,0 +1,36 @@
+"""Writing a secondary structure in dot-bracket notation."""
+
+import string
+from collections.abc import Sequence
+
+from drfold_lib.errors import InputError
+from drfold_lib.structure.nucleotides import HELD_UNPAIRED
+
+_BRACKETS = (
+    "()",
+    "[]",
+    "{}",
+    "<>",
+    *(letter + letter.lower() for letter in string.ascii_uppercase),
+)
+
+
+def dot_bracket(partners: Sequence[int]) -> str:
+    """Each pair takes the first kind of bracket in which it crosses none."""
+    marks = ["x" if partner == HELD_UNPAIRED else "." for partner in partners]
+    closing: list[list[int]] = [[] for _ in _BRACKETS]
+    for first, second in enumerate(partners):
+        if second <= first:
+            continue
+        for kind, waiting in zip(_BRACKETS, closing, strict=True):
+            while waiting and waiting[-1] < first:
+                waiting.pop()
+            if not waiting or second < waiting[-1]:
+                waiting.append(second)
+                marks[first], marks[second] = kind[0], kind[1]
+                break
+        else:
+            raise InputError(
+                f"over {len(_BRACKETS)} pairs cross each other; dot-bracket cannot say so"
+            )
+    return "".join(marks)
