@@ -18,12 +18,12 @@ from scipy.special import expit
 from drfold_lib.features.inputs import target_inputs
 from drfold_lib.features.templates.search import search
 from drfold_lib.folding.fold import alternatives, follow_templates
-from drfold_lib.folding.guides import gather_guides, likenesses
+from drfold_lib.folding.guides import gather_guides, tm_scores
 from drfold_lib.folding.knowledge import Knowledge
-from drfold_lib.folding.likeness import likeness
 from drfold_lib.folding.problem import Problem, fold_ensemble
 from drfold_lib.folding.ranking import COEFFICIENTS, describe
 from drfold_lib.folding.settings import FoldSettings
+from drfold_lib.folding.similarity import quick_tm
 from drfold_lib.networks.inference import predict_frames, predict_geometry
 from drfold_lib.networks.predictions import SHIPPED_WEIGHTS
 from drfold_lib.structure.nucleotides import decode
@@ -68,8 +68,8 @@ def judged_folds(data: Dataset, count: int) -> list[list[tuple[dict[str, float],
         targets.append(
             [
                 (
-                    describe(problem, fold, first, guides, likenesses(fold.frames.beads, guides)),
-                    likeness(fold.frames.beads, unit.beads),
+                    describe(problem, fold, first, guides, tm_scores(fold.frames.beads, guides)),
+                    quick_tm(fold.frames.beads, unit.beads),
                 )
                 for fold in folds
             ]

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from drfold_lib.folding.separations import MEAN_NUCLEOTIDES
+from drfold_lib.folding.distance_restraints import MEAN_NUCLEOTIDES
 from drfold_lib.structure.frames import Frames
 from drfold_lib.structure.nucleotides import ATOM_MASK, ATOM_NAMES, LETTERS, encode
 from drfold_lib.structure.reading import read_structure, structure_files

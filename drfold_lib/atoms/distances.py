@@ -7,20 +7,20 @@ from scipy.spatial.distance import cdist
 
 from drfold_lib.atoms.blueprint import Blueprint
 from drfold_lib.atoms.energy import Positions
-from drfold_lib.folding.knowledge import Separation
 from drfold_lib.folding.restraints import Bounds
 from drfold_lib.structure.nucleotides import ATOM_INDEX
+from drfold_lib.targets.target import Restraint
 
 #: In Å: how far inside its range a distance is held, and how far atoms may move in one stage.
 _MARGIN, _REACH = 0.5, 2.0
 
 
 def atom_bounds(
-    separations: Sequence[Separation], blueprint: Blueprint, x: Positions, weight: float
+    restraints: Sequence[Restraint], blueprint: Blueprint, x: Positions, weight: float
 ) -> Bounds:
     """The nearest two atoms keep both limits, and any others that could near it the lower one."""
     rows = []
-    for each in separations:
+    for each in restraints:
         first = _atoms(blueprint, each.first, each.first_atom)
         second = _atoms(blueprint, each.second, each.second_atom)
         apart, margin = cdist(x[first], x[second]), min(_MARGIN, (each.high - each.low) / 2)

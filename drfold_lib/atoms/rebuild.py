@@ -16,7 +16,6 @@ from drfold_lib.atoms import skeleton as sk
 from drfold_lib.atoms.blueprint import Blueprint
 from drfold_lib.atoms.relaxation import FORCEFUL_STAGES, GHOST, STAGES, Relaxation
 from drfold_lib.errors import InputError
-from drfold_lib.folding.knowledge import Separation
 from drfold_lib.metrics.soundness import ROUNDING_MARGIN, find_faults, hydroxyl_ends, required_links
 from drfold_lib.structure.frames import N
 from drfold_lib.structure.model import Structure
@@ -29,6 +28,7 @@ from drfold_lib.structure.nucleotides import (
     encode,
 )
 from drfold_lib.structure.pairs import canonical_partners, greedy_partners
+from drfold_lib.targets.target import Restraint
 
 #: The least error in Å ascribed to a coarse model's atoms. Folding smooths them, so they fit odd
 #: conformers better than they fit the truth.
@@ -50,7 +50,7 @@ def rebuild(
     structure: Structure,
     partners: Int[np.ndarray, " res"] | None = None,
     seed: int = 0,
-    separations: Sequence[Separation] = (),
+    restraints: Sequence[Restraint] = (),
 ) -> Structure:
     """A complete model near `structure`, with ideal geometry, paired bases and no overlaps.
 
@@ -75,7 +75,7 @@ def rebuild(
     blueprint = Blueprint(letters, links, partners, fits.likeliest(letters, partners, noise))
     absent = np.zeros_like(blueprint.mask)
     absent[hydroxyl_ends(structure), PHOSPHATE_SLOTS] = True
-    relaxation = Relaxation(blueprint, given, noise, separations, absent)
+    relaxation = Relaxation(blueprint, given, noise, restraints, absent)
     x = blueprint.laid_on(guessed)[blueprint.mask]
     for stage in (GHOST, *STAGES):
         x = relaxation.run(x, stage)

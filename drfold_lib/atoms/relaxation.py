@@ -17,9 +17,9 @@ from drfold_lib.atoms.energy import (
 )
 from drfold_lib.atoms.neighbours import NeighbourList
 from drfold_lib.folding import lbfgs
-from drfold_lib.folding.knowledge import Separation
 from drfold_lib.folding.terms import bound_energy
 from drfold_lib.structure.nucleotides import ATOM_NAMES
+from drfold_lib.targets.target import Restraint
 
 
 class Stage(NamedTuple):
@@ -61,10 +61,10 @@ class Relaxation:
         blueprint: Blueprint,
         given: Float[np.ndarray, "res atom 3"],
         noise: float,
-        separations: Sequence[Separation] = (),
+        restraints: Sequence[Restraint] = (),
         absent: Bool[np.ndarray, "res atom"] | None = None,
     ) -> None:
-        self._blueprint, self._separations = blueprint, separations
+        self._blueprint, self._restraints = blueprint, restraints
         self._residue = np.nonzero(blueprint.mask)[0]
         self._rigid = blueprint.rigid_fragments()
         self._flexible, self._weights = blueprint.flexible_fragments()
@@ -89,9 +89,9 @@ class Relaxation:
         weights, unread = self._weights * np.sqrt(least), np.zeros(len(stiffness) + len(least))
         tethers = trust[self._tethered] * self._tethers
         bounds = None
-        if self._separations:
+        if self._restraints:
             weight = _DISTANCE_WEIGHT * self.trust.max() ** 2
-            bounds = atom_bounds(self._separations, self._blueprint, x, weight)
+            bounds = atom_bounds(self._restraints, self._blueprint, x, weight)
 
         def objective(flat: lbfgs.Vector) -> tuple[float, lbfgs.Vector]:
             x, gradient = flat.reshape(-1, 3), np.zeros((len(trust), 3))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from jaxtyping import Bool, Float, Int
 
-from drfold_lib.folding.guides import Beads, Guide, completed
+from drfold_lib.folding.guides import Beads, Guide, fill_gaps
 from drfold_lib.folding.problem import AGREED, Fold, Problem
 from drfold_lib.folding.sources import model_restraints
 from drfold_lib.metrics.tm import distance_scale
@@ -14,7 +14,7 @@ from drfold_lib.structure.model import Structure
 from drfold_lib.structure.pairs import canonical_partners, pair_deviations, partners_after
 
 #: Our fold has a vote for each so much confidence, and at least this share of one. So a single
-#: outside model is followed where it differs from ours, unless we are sure.
+#: external model is followed where it differs from ours, unless we are sure.
 _CONFIDENCE_A_VOTE, _LEAST_VOTE = 0.45, 0.8
 #: The vote of a residue that a model lacks, and that was filled in from ours.
 _FILLED_VOTE = 1e-3
@@ -28,8 +28,8 @@ _MAX_PAIR_DEVIATION = 3.5
 
 
 def agreed_fold(problem: Problem, own: Fold, confidence: float, models: Sequence[Guide]) -> Fold:
-    """`models` are the outside ones, most promising first. The user's pairs and distances hold."""
-    shapes = [own.frames.beads, *(completed(m, own.frames.beads, problem.error) for m in models)]
+    """`models` are the external ones, most promising first. The user's pairs and distances hold."""
+    shapes = [own.frames.beads, *(fill_gaps(m, own.frames.beads, problem.error) for m in models)]
     votes = [np.full(len(own.partners), max(confidence / _CONFIDENCE_A_VOTE, _LEAST_VOTE))]
     votes += [np.where(model.placed, 1.0, _FILLED_VOTE) for model in models]
     beads = commonest_shape(np.array(shapes), np.array(votes))

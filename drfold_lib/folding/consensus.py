@@ -4,8 +4,8 @@ import numpy as np
 from jaxtyping import Float, Int
 from scipy.ndimage import maximum_filter
 
-from drfold_lib.folding.knowledge import Separation
 from drfold_lib.networks.predictions import GeometryPrediction
+from drfold_lib.targets.target import Restraint
 
 #: A contact counts from this probability and this far along the chain, and not within this many
 #: residues of a base pair. Its nearest heavy atoms are within this many Å.
@@ -33,9 +33,9 @@ def mean_geometry(members: list[GeometryPrediction]) -> GeometryPrediction:
     return GeometryPrediction(pairs=listed[first], **means)
 
 
-def contact_separations(
+def contact_restraints(
     contacts: Float[np.ndarray, "res res"] | None, partners: Int[np.ndarray, " res"]
-) -> list[Separation]:
+) -> list[Restraint]:
     """Confident tertiary contacts, chosen as in section 2.4 of the SPOT-RNA-2D paper."""
     if contacts is None:
         return []
@@ -44,6 +44,6 @@ def contact_separations(
     i, j = np.nonzero(tertiary > _MIN_CONTACT)
     order = np.argsort(-tertiary[i, j], kind="stable")[: len(partners) // 2]
     return [
-        Separation(a, b, 0.0, _CONTACT_DISTANCE, weight=_CONTACT_WEIGHT * float(tertiary[a, b]))
+        Restraint(a, b, 0.0, _CONTACT_DISTANCE, weight=_CONTACT_WEIGHT * float(tertiary[a, b]))
         for a, b in zip(i[order].tolist(), j[order].tolist(), strict=True)
     ]

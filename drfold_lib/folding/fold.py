@@ -11,22 +11,22 @@ from scipy.ndimage import gaussian_filter1d
 from drfold_lib.folding.agreement import agreed_fold
 from drfold_lib.folding.coarse import CoarseModel
 from drfold_lib.folding.confidence import predicted_lddt
+from drfold_lib.folding.distance_restraints import share_missed
 from drfold_lib.folding.guides import (
     Guide,
-    beliefs,
-    completed,
+    fill_gaps,
     gather_guides,
     guide_trust,
-    likenesses,
+    template_weights,
+    tm_scores,
 )
 from drfold_lib.folding.hypotheses import rival_contact, rival_pairings
 from drfold_lib.folding.knowledge import Knowledge
-from drfold_lib.folding.likeness import is_new
 from drfold_lib.folding.problem import CONSENSUS, Fold, Problem, fold_ensemble
 from drfold_lib.folding.ranking import describe, predicted_tm
-from drfold_lib.folding.restraints import Restraints
-from drfold_lib.folding.separations import share_missed
+from drfold_lib.folding.restraints import EnergyTerms
 from drfold_lib.folding.settings import FoldSettings
+from drfold_lib.folding.similarity import is_distinct
 from drfold_lib.folding.sources import model_restraints
 from drfold_lib.networks.predictions import FramePrediction, GeometryPrediction
 
@@ -57,15 +57,15 @@ def fold(
     own = fold_ensemble(problem, frames)
     guides = gather_guides(knowledge, own.frames.beads)
     templates = [guide for guide in guides if guide.is_template]
-    outside = [guide for guide in guides if not guide.is_template]
+    external = [guide for guide in guides if not guide.is_template]
 
     def judge(each: Fold) -> CoarseModel:
-        """Outside models have no say: to resemble one of unknown worth proves nothing."""
+        """External models have no say: to resemble one of unknown worth proves nothing."""
         beads = each.frames.beads
-        alike = likenesses(beads, templates)
+        alike = tm_scores(beads, templates)
         confidence = predicted_tm(describe(problem, each, own, templates, alike))
         confidence *= 1 - _MISSED * share_missed(
-            knowledge.separations, problem.sequence, each.frames
+            knowledge.restraints, problem.sequence, each.frames
         )
         followed = (
             guide.name
@@ -84,18 +84,18 @@ def fold(
 
     folds = {judge(each): each for each in (own, *follow_templates(problem, own, templates))}
     ranked = _by_confidence(folds)
-    if outside:
-        agreed = judge(agreed_fold(problem, folds[ranked[0]], ranked[0].confidence, outside))
-        followed = map(judge, follow_guides(problem, own, outside[: models - 1]))
+    if external:
+        agreed = judge(agreed_fold(problem, folds[ranked[0]], ranked[0].confidence, external))
+        followed = map(judge, follow_guides(problem, own, external[: models - 1]))
         ranked = [agreed, *_by_confidence([*ranked, *followed])]
     chosen = ranked[:1]
     for model in ranked[1:]:
-        if len(chosen) < models and is_new(model.beads, (m.beads for m in chosen)):
+        if len(chosen) < models and is_distinct(model.beads, (m.beads for m in chosen)):
             chosen.append(model)
     others = enumerate(alternatives(problem, own))
     while len(chosen) < models:
         tried, other = next(others)
-        if tried >= 2 * models or is_new(other.frames.beads, (m.beads for m in chosen)):
+        if tried >= 2 * models or is_distinct(other.frames.beads, (m.beads for m in chosen)):
             chosen.append(judge(other))
     capped = (replace(m, confidence=min(m.confidence, chosen[0].confidence)) for m in chosen)
     return _by_confidence(capped)
@@ -108,7 +108,7 @@ def _by_confidence(models: Iterable[CoarseModel]) -> list[CoarseModel]:
 def follow_guides(problem: Problem, own: Fold, guides: list[Guide]) -> Iterator[Fold]:
     """A fold for each of `guides`, which starts from it and is held towards it."""
     for guide in guides:
-        start = completed(guide, own.frames.beads, problem.error)
+        start = fill_gaps(guide, own.frames.beads, problem.error)
         held = model_restraints(start, guide_trust(guide), problem.rng)
         yield problem.solve(guide.name, start, held)
 
@@ -116,9 +116,9 @@ def follow_guides(problem: Problem, own: Fold, guides: list[Guide]) -> Iterator[
 def follow_templates(problem: Problem, own: Fold, templates: list[Guide]) -> Iterator[Fold]:
     """A fold for each of the best templates, and one for all together."""
     yield from follow_guides(problem, own, templates[: problem.settings.templates])
-    starts = [completed(guide, own.frames.beads, problem.error) for guide in templates]
-    together = Restraints()
-    for guide, start, share in zip(templates, starts, beliefs(templates), strict=True):
+    starts = [fill_gaps(guide, own.frames.beads, problem.error) for guide in templates]
+    together = EnergyTerms()
+    for guide, start, share in zip(templates, starts, template_weights(templates), strict=True):
         together += model_restraints(start, _TOGETHER * share * guide_trust(guide), problem.rng)
     if templates:
         yield problem.solve(CONSENSUS, starts[0], together)

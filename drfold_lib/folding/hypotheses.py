@@ -4,11 +4,11 @@ import numpy as np
 from jaxtyping import Float, Int
 from scipy.spatial.distance import cdist
 
-from drfold_lib.folding.knowledge import Separation
 from drfold_lib.networks.predictions import GeometryPrediction
 from drfold_lib.structure.frames import C4
 from drfold_lib.structure.geometry import DISTANCES
 from drfold_lib.structure.nucleotides import CAN_PAIR
+from drfold_lib.targets.target import Restraint
 
 _MIN_PAIRING, _MIN_STEM = 0.03, 3
 #: C4' atoms within this many Å touch; a model must hold them further apart for that to be news.
@@ -41,7 +41,7 @@ def rival_pairings(
 
 def rival_contact(
     geometry: GeometryPrediction, beads: Float[np.ndarray, "res 3 3"]
-) -> Separation | None:
+) -> Restraint | None:
     """The likeliest contact that `beads` does not make."""
     i, j = geometry.pairs.T
     apart = cdist(beads[:, C4], beads[:, C4])
@@ -50,4 +50,4 @@ def rival_contact(
     if not chance.any():
         return None
     first, second = geometry.pairs[chance.argmax()].tolist()
-    return Separation(first, second, 0.0, _TOUCHING, "C4'", "C4'", _GUESS_WEIGHT)
+    return Restraint(first, second, 0.0, _TOUCHING, "C4'", "C4'", _GUESS_WEIGHT)

@@ -11,12 +11,10 @@ from drfold_lib.targets.target import Restraint
 
 #: In Å.
 _TOUCHING = 14.0
-#: Folding's name for a distance between two atoms, since its `Restraints` are energy terms.
-Separation = Restraint
 
 
 @dataclass(frozen=True, eq=False)
-class OutsideModel:
+class ExternalModel:
     """Another predictor's model, laid along the target."""
 
     name: str
@@ -25,7 +23,7 @@ class OutsideModel:
 
 
 @dataclass(frozen=True, eq=False)
-class OutsideDistances:
+class Distogram:
     """Another predictor's bin probabilities for pairs i < j: below, between and beyond `edges`."""
 
     pairs: Int[np.ndarray, "pair 2"]
@@ -41,13 +39,13 @@ class Knowledge:
     #: Each residue's partner in the user's secondary structure, or -1.
     partners: Int[np.ndarray, " res"] | None = None
     hits: Sequence[Hit] = ()
-    separations: Sequence[Separation] = ()
-    models: Sequence[OutsideModel] = ()
-    distances: Sequence[OutsideDistances] = ()
+    restraints: Sequence[Restraint] = ()
+    models: Sequence[ExternalModel] = ()
+    distograms: Sequence[Distogram] = ()
     #: Contact probabilities predicted from an alignment.
     contacts: Float[np.ndarray, "res res"] | None = None
 
 
-def touching(separations: Sequence[Separation]) -> list[tuple[int, int]]:
+def touching(restraints: Sequence[Restraint]) -> list[tuple[int, int]]:
     """The pairs of residues that are held close enough for the networks to read as contacts."""
-    return [(s.first, s.second) for s in separations if s.high <= _TOUCHING and s.weight >= 1]
+    return [(s.first, s.second) for s in restraints if s.high <= _TOUCHING and s.weight >= 1]

@@ -10,7 +10,7 @@ import numpy as np
 from jaxtyping import Float
 
 from drfold_lib.errors import InputError
-from drfold_lib.folding.knowledge import OutsideDistances, OutsideModel
+from drfold_lib.folding.knowledge import Distogram, ExternalModel
 from drfold_lib.structure.frames import IDEAL_BEADS
 from drfold_lib.structure.model import Structure
 from drfold_lib.targets.text import located
@@ -25,9 +25,9 @@ _MAX_DISTORTION = 0.4
 _OUT_OF_RANGE = 0.9
 
 
-def read_outside_models(paths: Sequence[Path], chains: tuple[str, ...]) -> list[OutsideModel]:
+def read_external_models(paths: Sequence[Path], chains: tuple[str, ...]) -> list[ExternalModel]:
     """Every model of these PDB or mmCIF files, laid along the target by sequence."""
-    models: list[OutsideModel] = []
+    models: list[ExternalModel] = []
     for path in paths:
         from drfold_lib.structure.reading import read_models
 
@@ -37,7 +37,7 @@ def read_outside_models(paths: Sequence[Path], chains: tuple[str, ...]) -> list[
         for number, structure in enumerate(structures, start=1):
             name = f"{path.name}#{number}" if len(structures) > 1 else path.name
             with located(path):
-                models.append(OutsideModel(name, _beads_along(structure, chains)))
+                models.append(ExternalModel(name, _beads_along(structure, chains)))
     return models
 
 
@@ -65,7 +65,7 @@ def _beads_along(model: Structure, chains: tuple[str, ...]) -> Float[np.ndarray,
     return beads
 
 
-def read_distances(path: Path, length: int) -> OutsideDistances:
+def read_distogram(path: Path, length: int) -> Distogram:
     """DeepFoldRNA's npz file."""
     wanted = f"give DeepFoldRNA's npz file, with {', '.join(_DEEPFOLD_MAPS.values())}"
     if not zipfile.is_zipfile(path):
@@ -83,7 +83,7 @@ def read_distances(path: Path, length: int) -> OutsideDistances:
     i, j = np.nonzero(np.triu(beyond < _OUT_OF_RANGE, 1))
     means = {name: (values[i, j] + values[j, i]) / 2 for name, values in maps.items()}
     binned = {name: np.pad(np.roll(mean, -1, 1), ((0, 0), (1, 0))) for name, mean in means.items()}
-    return OutsideDistances(np.stack([i, j], axis=1), _DEEPFOLD_EDGES, **binned)
+    return Distogram(np.stack([i, j], axis=1), _DEEPFOLD_EDGES, **binned)
 
 
 def _checked(key: str, values: np.ndarray, length: int) -> Float[np.ndarray, "res res bin"]:

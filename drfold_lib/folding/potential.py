@@ -7,7 +7,7 @@ from jaxtyping import Float
 from scipy.spatial.transform import Rotation
 
 from drfold_lib.folding import lbfgs, terms
-from drfold_lib.folding.restraints import Restraints
+from drfold_lib.folding.restraints import EnergyTerms
 from drfold_lib.folding.terms import CLASH_POINTS, Points, kernel
 from drfold_lib.structure.frames import Frames
 
@@ -20,7 +20,7 @@ _TOLERANCE = 2e-4
 
 @dataclass(frozen=True, eq=False)
 class Potential:
-    restraints: Restraints
+    restraints: EnergyTerms
     clash_weight: float
 
     def __call__(self, variables: lbfgs.Vector) -> tuple[float, lbfgs.Vector]:

@@ -7,18 +7,19 @@ import numpy as np
 from jaxtyping import Bool, Float, Int
 
 from drfold_lib.folding import sources
-from drfold_lib.folding.consensus import contact_separations, mean_geometry
-from drfold_lib.folding.knowledge import Knowledge, Separation
+from drfold_lib.folding.consensus import contact_restraints, mean_geometry
+from drfold_lib.folding.distance_restraints import distance_bounds, share_missed
+from drfold_lib.folding.knowledge import Knowledge
 from drfold_lib.folding.potential import Potential, to_variables
-from drfold_lib.folding.restraints import Restraints
-from drfold_lib.folding.separations import separation_restraints, share_missed
+from drfold_lib.folding.restraints import EnergyTerms
 from drfold_lib.folding.settings import FoldSettings
-from drfold_lib.folding.unpaired import partings
+from drfold_lib.folding.unpaired import unpairing_restraints
 from drfold_lib.networks.predictions import FramePrediction, GeometryPrediction, likely_pairs
 from drfold_lib.structure.frames import C4, Frames, N, P
 from drfold_lib.structure.nucleotides import chain_index, encode
+from drfold_lib.targets.target import Restraint
 
-#: The origins of the fold that follows all templates, and of that which outside models agree on.
+#: The origins of the fold that follows all templates, and of that which external models agree on.
 CONSENSUS, AGREED = "consensus", "agreed"
 #: Weights beside the geometry potential's 1, chosen on the validation set. The end-to-end term's is
 #: for an expected error of 1 Å. A forced pair is the user's, or a rival that a fold must try.
@@ -54,31 +55,31 @@ class Problem:
         )
         #: The user's pairs, less those that would close a loop of no room.
         self.forced = np.where(_too_close(self.known.clip(-1), self.chain), -1, self.known)
-        self.given = knowledge.separations
+        self.given = knowledge.restraints
         self.geometry = mean_geometry(geometries)
         self.partners, self.probability = likely_pairs(self.geometry, self.letters, self.known)
         #: The ensemble's expected error in Å for each pair.
         self.error: Float[np.ndarray, "res res"] = np.stack(
             [member.error for member in members]
         ).mean(0, dtype=np.float32)
-        self.separations = [
-            *knowledge.separations,
-            *contact_separations(knowledge.contacts, self.partners),
+        self.restraints = [
+            *knowledge.restraints,
+            *contact_restraints(knowledge.contacts, self.partners),
         ]
         #: From the user's files of another predictor's distances.
-        self.outside = Restraints()
-        for outside in knowledge.distances:
-            self.outside += sources.outside_restraints(outside, settings.outside_weight)
-        self.learnt = self.geometry_restraints() + self.outside
+        self.distogram_terms = EnergyTerms()
+        for distogram in knowledge.distograms:
+            self.distogram_terms += sources.distogram_restraints(distogram, settings.outside_weight)
+        self.network_terms = self.geometry_restraints() + self.distogram_terms
         for member in members if settings.e2e_weight else ():
             trust = _E2E * settings.e2e_weight / len(members) / member.error.astype(float) ** 2
-            self.learnt += sources.model_restraints(member.beads, trust, self.rng)
+            self.network_terms += sources.model_restraints(member.beads, trust, self.rng)
 
-    def geometry_restraints(self, among: Bool[np.ndarray, "res res"] | None = None) -> Restraints:
+    def geometry_restraints(self, among: Bool[np.ndarray, "res res"] | None = None) -> EnergyTerms:
         """The geometry potential, on all its pairs or on some."""
         geometry, settings = self.geometry, self.settings
         if not settings.geometry_weight:
-            return Restraints()
+            return EnergyTerms()
         if among is not None:
             kept = among[*geometry.pairs.T]
             geometry = GeometryPrediction(*(values[kept] for values in vars(geometry).values()))
@@ -90,9 +91,9 @@ class Problem:
         self,
         origin: str,
         start: Float[np.ndarray, "res 3 3"],
-        extra: Restraints | None = None,
+        extra: EnergyTerms | None = None,
         partners: Int[np.ndarray, " res"] | None = None,
-        guesses: Sequence[Separation] = (),
+        guesses: Sequence[Restraint] = (),
         predicted: bool = True,
     ) -> Fold:
         """Minimise while strands may still pass through each other, and then in earnest.
@@ -102,26 +103,28 @@ class Problem:
         """
         partners = self.partners if partners is None else partners
         frames = Frames.from_beads(start.astype(float))
-        separations = [*(self.separations if predicted else self.given), *guesses]
-        wishes = (self.learnt if predicted else self.outside) + (extra or Restraints())
+        restraints = [*(self.restraints if predicted else self.given), *guesses]
+        predictions = (self.network_terms if predicted else self.distogram_terms) + (
+            extra or EnergyTerms()
+        )
         weight = np.where(partners == self.partners, _LIKELY_PAIR * self.probability, _FORCED_PAIR)
         weight = weight if predicted else np.full(len(partners), _LIKELY_PAIR)
         for strength in (_LOOSE, 1.0, *_OVERRULING):
-            forbidden = partings(self.known, self.letters, frames)
-            if strength > 1 and not forbidden and self._obeys(frames):
+            forbidden = unpairing_restraints(self.known, self.letters, frames)
+            if strength > 1 and not forbidden and self._satisfied(frames):
                 break
-            separations += [each for each in forbidden if each not in separations]
-            potential = self._potential(frames, separations, partners, weight, strength, wishes)
+            restraints += [each for each in forbidden if each not in restraints]
+            potential = self._potential(frames, restraints, partners, weight, strength, predictions)
             frames, _ = potential.minimise(frames, self.settings.steps // 2)
         return Fold(frames, partners, origin)
 
     def energy(self, fold: Fold) -> float:
         """Under the restraints that all of the target's folds share."""
         pairs = self.partners, _LIKELY_PAIR * self.probability
-        potential = self._potential(fold.frames, self.separations, *pairs, 1.0, self.learnt)
+        potential = self._potential(fold.frames, self.restraints, *pairs, 1.0, self.network_terms)
         return potential(to_variables(fold.frames))[0]
 
-    def _obeys(self, frames: Frames) -> bool:
+    def _satisfied(self, frames: Frames) -> bool:
         """Whether the user's pairs and distances hold, in an unbroken chain."""
         beads, paired = frames.beads, np.flatnonzero(self.forced >= 0)
         across = np.linalg.norm(beads[paired, N] - beads[self.forced[paired], N], axis=-1)
@@ -133,19 +136,19 @@ class Problem:
     def _potential(
         self,
         near: Frames,
-        separations: list[Separation],
+        restraints: list[Restraint],
         partners: Int[np.ndarray, " res"],
         weight: Float[np.ndarray, " res"],
         strength: float,
-        wishes: Restraints,
+        predictions: EnergyTerms,
     ) -> Potential:
-        """`weight` is that of each residue's pair. `strength` multiplies all but `wishes`."""
-        bounds = separation_restraints(separations, self.sequence, near, strength)
+        """`weight` is that of each residue's pair. `strength` multiplies all but `predictions`."""
+        bounds = distance_bounds(restraints, self.sequence, near, strength)
         strength *= self.settings.physics_weight
         weight = np.where(self.known >= 0, _FORCED_PAIR * (self.forced >= 0), weight)
         chain = sources.chain_restraints(self.chain, strength * _LINK)
         pairs = sources.pair_restraints(partners, strength * weight)
-        return Potential(wishes + bounds + chain + pairs, strength * _CLASH)
+        return Potential(predictions + bounds + chain + pairs, strength * _CLASH)
 
 
 def fold_ensemble(problem: Problem, frames: list[FramePrediction]) -> Fold:

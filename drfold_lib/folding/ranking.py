@@ -9,9 +9,9 @@ from jaxtyping import Float
 from scipy.special import expit
 
 from drfold_lib.folding.confidence import MAX_JUDGED, expected_overlap, expected_score
-from drfold_lib.folding.guides import Guide, beliefs
-from drfold_lib.folding.likeness import likeness
+from drfold_lib.folding.guides import Guide, template_weights
 from drfold_lib.folding.problem import CONSENSUS, Fold, Problem
+from drfold_lib.folding.similarity import quick_tm
 
 #: Written by benchmarks/fit_model_ranking.py.
 COEFFICIENTS = Path(__file__).with_name("ranking.json")
@@ -20,7 +20,7 @@ COEFFICIENTS = Path(__file__).with_name("ranking.json")
 def describe(
     problem: Problem, fold: Fold, own: Fold, guides: list[Guide], alike: Float[np.ndarray, " guide"]
 ) -> dict[str, float]:
-    """`own` is the networks' fold, and `alike` is the likeness of `fold` to each template."""
+    """`own` is the networks' fold, and `alike` is the similarity of `fold` to each template."""
     scores = np.array([guide.score for guide in guides])
     covered = np.array([guide.placed.mean() for guide in guides])
     beads, size = fold.frames.beads, np.log(min(len(problem.sequence), MAX_JUDGED) / 80)
@@ -30,13 +30,13 @@ def describe(
         "size_squared": size**2,
         "expected": expected_score(problem.error),
         "overlap": expected_overlap(beads, problem.geometry),
-        "like_own": likeness(beads, own.frames.beads),
+        "like_own": quick_tm(beads, own.frames.beads),
         "is_own": float(fold is own),
         "is_consensus": float(fold.origin == CONSENSUS),
         "has_guides": float(bool(guides)),
         "best_score": scores.max(initial=0),
         "best_support": (scores * alike / covered).max(initial=0),
-        "mean_support": beliefs(guides) @ alike,
+        "mean_support": template_weights(guides) @ alike,
         "short_support": max(-size, 0) * (scores * alike / covered).max(initial=0),
     }
 

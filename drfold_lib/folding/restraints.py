@@ -42,14 +42,14 @@ class Bounds(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Restraints:
+class EnergyTerms:
     distances: list[Tables] = field(default_factory=list)
     dihedrals: list[Tables] = field(default_factory=list)
     positions: list[Positions] = field(default_factory=list)
     bounds: list[Bounds] = field(default_factory=list)
 
-    def __add__(self, other: "Restraints") -> "Restraints":
-        return Restraints(*(mine + vars(other)[kind] for kind, mine in vars(self).items()))
+    def __add__(self, other: "EnergyTerms") -> "EnergyTerms":
+        return EnergyTerms(*(mine + vars(other)[kind] for kind, mine in vars(self).items()))
 
 
 def bead_index(

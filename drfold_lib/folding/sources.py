@@ -4,8 +4,8 @@ import numpy as np
 from jaxtyping import Float, Int
 from scipy.special import ndtr
 
-from drfold_lib.folding.knowledge import OutsideDistances
-from drfold_lib.folding.restraints import KNOTS, Bounds, Positions, Restraints, Tables, bead_index
+from drfold_lib.folding.knowledge import Distogram
+from drfold_lib.folding.restraints import KNOTS, Bounds, EnergyTerms, Positions, Tables, bead_index
 from drfold_lib.networks.predictions import GeometryPrediction
 from drfold_lib.structure.frames import C4, Frames, N, P
 from drfold_lib.structure.geometry import DIHEDRAL_BINS, DIHEDRALS, DISTANCES
@@ -27,10 +27,10 @@ _BLUR = 0.6
 
 def geometry_restraints(
     geometry: GeometryPrediction, weight: float, dihedral_weight: float
-) -> Restraints:
+) -> EnergyTerms:
     """The geometry potential (eq. 6). Distances may be in our bins or in the paper's."""
     i, j = geometry.pairs.T
-    restraints = Restraints()
+    restraints = EnergyTerms()
     for name, distance in DISTANCES.items():
         probability = getattr(geometry, name)
         edges = distance.edges[: probability.shape[1] - 1]
@@ -57,12 +57,12 @@ def geometry_restraints(
     return restraints
 
 
-def outside_restraints(outside: OutsideDistances, weight: float) -> Restraints:
+def distogram_restraints(distogram: Distogram, weight: float) -> EnergyTerms:
     """Another predictor's distance maps, as a geometry potential."""
-    restraints = Restraints()
+    restraints = EnergyTerms()
     for name, distance in DISTANCES.items():
-        maps = getattr(outside, name), outside.edges
-        restraints += _distances(outside.pairs, distance.bead, *maps, outside.edges[-1], weight)
+        maps = getattr(distogram, name), distogram.edges
+        restraints += _distances(distogram.pairs, distance.bead, *maps, distogram.edges[-1], weight)
     return restraints
 
 
@@ -73,13 +73,13 @@ def _distances(
     edges: Float[np.ndarray, " edge"],
     reach: float,
     weight: float,
-) -> Restraints:
+) -> EnergyTerms:
     """Negative log-densities, for the pairs that may well be within `reach` Å."""
     probability = probability.astype(np.float32, copy=False)
     kept = probability[:, np.r_[edges, np.inf] <= reach].sum(1) > _MIN_IN_RANGE
     density = probability[kept] @ _density_kernel(edges)
     energies = -weight * np.log(density + _DENSITY_FLOOR)
-    return Restraints(
+    return EnergyTerms(
         distances=[Tables(bead_index(pairs[kept], bead), energies.astype(np.float32))]
     )
 
@@ -98,7 +98,7 @@ def model_restraints(
     beads: Float[np.ndarray, "res 3 3"],
     trust: Float[np.ndarray, "res res"],
     rng: np.random.Generator,
-) -> Restraints:
+) -> EnergyTerms:
     """FAPE towards a model (eq. 5), with `trust` as the weight of each pair.
 
     Each pair holds one bead, and a long RNA's pairs are thinned in proportion to their weight, so
@@ -112,27 +112,27 @@ def model_restraints(
     targets = np.einsum(
         "tab,ta->tb", frames.rotation[i], frames.beads[j, kind] - frames.translation[i]
     )
-    return Restraints(
+    return EnergyTerms(
         positions=[Positions(i, bead_index(j, kind), targets, trust[i, j] / chance[i, j])]
     )
 
 
-def chain_restraints(chain: Int[np.ndarray, " res"], weight: float) -> Restraints:
+def chain_restraints(chain: Int[np.ndarray, " res"], weight: float) -> EnergyTerms:
     i = np.flatnonzero(np.diff(chain) == 0)
     return _bounds(bead_index(i, C4), bead_index(i + 1, P), *_VIRTUAL_BOND, weight)
 
 
 def pair_restraints(
     partners: Int[np.ndarray, " res"], weight: Float[np.ndarray, " res"]
-) -> Restraints:
+) -> EnergyTerms:
     i = np.flatnonzero(partners > np.arange(len(partners)))
-    restraints = Restraints()
+    restraints = EnergyTerms()
     for (own, other), length in _ACROSS_PAIR.items():
         ends = bead_index(i, own), bead_index(partners[i], other)
         restraints += _bounds(*ends, length - _PAIR_SLACK, length + _PAIR_SLACK, weight[i])
     return restraints
 
 
-def _bounds(first: np.ndarray, second: np.ndarray, *limits: float | np.ndarray) -> Restraints:
+def _bounds(first: np.ndarray, second: np.ndarray, *limits: float | np.ndarray) -> EnergyTerms:
     columns = (np.full(len(first), value, dtype=np.float64) for value in limits)
-    return Restraints(bounds=[Bounds(np.stack([first, second], axis=1), *columns)])
+    return EnergyTerms(bounds=[Bounds(np.stack([first, second], axis=1), *columns)])

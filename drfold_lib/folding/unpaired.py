@@ -3,10 +3,10 @@
 import numpy as np
 from jaxtyping import Int
 
-from drfold_lib.folding.knowledge import Separation
 from drfold_lib.structure.frames import Frames
 from drfold_lib.structure.nucleotides import CAN_PAIR, HELD_UNPAIRED, UNKNOWN
 from drfold_lib.structure.pairs import pair_deviations
+from drfold_lib.targets.target import Restraint
 
 #: Two residues within this many spreads of a pair's shape may be one after the rebuild.
 _NEARLY_PAIRED = 4.0
@@ -14,9 +14,9 @@ _NEARLY_PAIRED = 4.0
 _PARTED, _FAR = 12.0, 1e4
 
 
-def partings(
+def unpairing_restraints(
     known: Int[np.ndarray, " res"], letters: Int[np.ndarray, " res"], model: Frames
-) -> list[Separation]:
+) -> list[Restraint]:
     """A least distance for each pair that `model` makes, or nearly, with a residue held unpaired.
 
     The networks expect any likely stem, so to leave its pairs out does not open it.
@@ -27,4 +27,4 @@ def partings(
     possible = CAN_PAIR[letters[:, None], letters] | unknown[:, None] | unknown
     i, j = np.nonzero(np.triu(possible & (held[:, None] | held), 1))
     near = pair_deviations(model.beads, i, j) < _NEARLY_PAIRED
-    return [Separation(a, b, _PARTED, _FAR, "C1'", "C1'") for a, b in np.c_[i, j][near].tolist()]
+    return [Restraint(a, b, _PARTED, _FAR, "C1'", "C1'") for a, b in np.c_[i, j][near].tolist()]

@@ -13,23 +13,23 @@ from drfold_lib.features.secondary import predict_pairs
 from drfold_lib.features.templates.hits import Hit
 from drfold_lib.folding.agreement import commonest_shape
 from drfold_lib.folding.confidence import expected_score, predicted_lddt
-from drfold_lib.folding.consensus import contact_separations
+from drfold_lib.folding.consensus import contact_restraints
 from drfold_lib.folding.fold import fold
-from drfold_lib.folding.guides import Guide, completed
+from drfold_lib.folding.guides import Guide, fill_gaps
 from drfold_lib.folding.knowledge import (
+    Distogram,
+    ExternalModel,
     Knowledge,
-    OutsideDistances,
-    OutsideModel,
-    Separation,
     touching,
 )
-from drfold_lib.folding.likeness import likeness
 from drfold_lib.folding.settings import FoldSettings
+from drfold_lib.folding.similarity import quick_tm
 from drfold_lib.networks.inference import predict_frames, predict_geometry
 from drfold_lib.networks.predictions import SHIPPED_WEIGHTS
 from drfold_lib.structure.model import Structure
 from drfold_lib.structure.nucleotides import encode
 from drfold_lib.structure.pairs import canonical_partners
+from drfold_lib.targets.target import Restraint
 
 TRNA = "GCGGAUUUAGCUCAGUUGGGAGAGCGCCAGACUGAAGAUCUGGAGGUCCUGUGUUCGAUCCACAGAAUUCGCACCA"
 
@@ -72,17 +72,21 @@ def test_a_good_template_is_followed_and_named(blind, native):
     assert (alone.templates, guided.templates) == ("", "1l2x_A")
 
 
-def test_outside_models_that_agree_outvote_one_that_does_not(blind, native):
+def test_external_models_that_agree_outvote_one_that_does_not(blind, native):
     rng = np.random.default_rng(0)
-    alike = [OutsideModel(f"m{k}", native.beads + rng.normal(0, 0.3, (27, 3, 3))) for k in range(3)]
-    (best,) = blind(models=[OutsideModel("backwards", native.beads[::-1]), *alike])
+    alike = [
+        ExternalModel(f"m{k}", native.beads + rng.normal(0, 0.3, (27, 3, 3))) for k in range(3)
+    ]
+    (best,) = blind(models=[ExternalModel("backwards", native.beads[::-1]), *alike])
     assert best.origin == "agreed"
     assert rmsd(best.beads, native.beads) < 3
 
 
 def test_the_networks_do_not_overrule_models_that_agree(blind, native):
     rng = np.random.default_rng(0)
-    alike = [OutsideModel(f"m{k}", native.beads + rng.normal(0, 0.3, (27, 3, 3))) for k in range(3)]
+    alike = [
+        ExternalModel(f"m{k}", native.beads + rng.normal(0, 0.3, (27, 3, 3))) for k in range(3)
+    ]
     (best,) = blind(models=alike)
     assert rmsd(best.beads, native.beads) < 0.6
     assert (best.partners == canonical_partners(native)).mean() > 0.9
@@ -90,7 +94,7 @@ def test_the_networks_do_not_overrule_models_that_agree(blind, native):
 
 def test_our_own_model_given_back_does_not_raise_its_confidence(blind):
     (own,) = blind()
-    (again,) = blind(models=[OutsideModel("ours", own.beads)])
+    (again,) = blind(models=[ExternalModel("ours", own.beads)])
     assert again.confidence == pytest.approx(own.confidence, abs=0.02)
 
 
@@ -100,31 +104,31 @@ def test_the_commonest_shape_is_the_majoritys_in_any_orientation(native):
     assert rmsd(commonest_shape(shapes, np.ones((5, len(native)))), native.beads) < 0.3
 
 
-def test_outside_distances_can_replace_ours(blind, native):
+def test_external_distances_can_replace_ours(blind, native):
     pairs, edges = np.stack(np.triu_indices(len(native), 1), axis=1), np.arange(2.0, 41.0)
     true = np.linalg.norm(native.beads[pairs[:, 0]] - native.beads[pairs[:, 1]], axis=-1).T
     maps = np.diff(ndtr((np.r_[-np.inf, edges, np.inf] - true[..., None]) / 2), axis=-1)
     settings = FoldSettings(geometry_weight=0)
-    (model,) = blind(settings=settings, distances=[OutsideDistances(pairs, edges, *maps)])
+    (model,) = blind(settings=settings, distograms=[Distogram(pairs, edges, *maps)])
     errors = cdist(model.beads[:, 1], model.beads[:, 1])[tuple(pairs.T)] - true[1]
     assert np.abs(errors).mean() < 2
 
 
-def test_outside_distances_still_count_beside_an_outside_model(blind, native):
+def test_external_distances_still_count_beside_an_external_model(blind, native):
     pairs, edges = np.stack(np.triu_indices(len(native), 1), axis=1), np.arange(2.0, 41.0)
     true = np.linalg.norm(native.beads[pairs[:, 0]] - native.beads[pairs[:, 1]], axis=-1).T
     maps = np.diff(ndtr(np.r_[-np.inf, edges, np.inf] - true[..., None]), axis=-1)
     swollen = native.beads + 0.3 * native.beads.mean(1, keepdims=True)
-    models = [OutsideModel("a", swollen)]
+    models = [ExternalModel("a", swollen)]
     (alone,) = blind(models=models)
-    (both,) = blind(models=models, distances=[OutsideDistances(pairs, edges, *maps)])
+    (both,) = blind(models=models, distograms=[Distogram(pairs, edges, *maps)])
     assert rmsd(both.beads, native.beads) < rmsd(alone.beads, native.beads) - 1
 
 
 def test_given_pairs_hold_between_parts_that_no_model_has_together(blind, native):
     partners, halves = canonical_partners(native), np.array([native.beads] * 2)
     halves[0, 9:] = halves[1, :9] = np.nan
-    (model,) = blind(partners=partners, models=list(map(OutsideModel, "ab", halves)))
+    (model,) = blind(partners=partners, models=list(map(ExternalModel, "ab", halves)))
     paired = np.flatnonzero(partners >= 0)
     across = np.linalg.norm(model.beads[paired, 2] - model.beads[partners[paired], 2], axis=1)
     np.testing.assert_allclose(across, 8.9, atol=1.2)
@@ -140,7 +144,7 @@ def test_known_pairs_are_formed_even_in_a_pseudoknot(blind, native):
 
 @pytest.mark.parametrize(("low", "high"), [(5.0, 9.0), (45.0, 50.0)])
 def test_a_distance_between_atoms_is_met(blind, low, high):
-    (model,) = blind(separations=[Separation(2, 24, low, high, "P", "C4'")])
+    (model,) = blind(restraints=[Restraint(2, 24, low, high, "P", "C4'")])
     assert low <= np.linalg.norm(model.beads[2, 0] - model.beads[24, 1]) <= high
     assert np.linalg.norm(model.beads[:-1, 1] - model.beads[1:, 0], axis=1).max() < 5
 
@@ -148,10 +152,10 @@ def test_a_distance_between_atoms_is_met(blind, low, high):
 @pytest.mark.parametrize(
     "restraint",
     [
-        Separation(34, 73, 0, 8),
-        Separation(15, 34, 0, 8),
-        Separation(18, 55, 25, 1e4),
-        Separation(34, 73, 0, 30, "P", "P"),
+        Restraint(34, 73, 0, 8),
+        Restraint(15, 34, 0, 8),
+        Restraint(18, 55, 25, 1e4),
+        Restraint(34, 73, 0, 30, "P", "P"),
     ],
 )
 def test_a_distance_against_a_sure_prediction_holds_after_the_rebuild(restraint):
@@ -160,7 +164,7 @@ def test_a_distance_against_a_sure_prediction_holds_after_the_rebuild(restraint)
     predicted = [
         [run(SHIPPED_WEIGHTS[0], [inputs])[0]] for run in (predict_frames, predict_geometry)
     ]
-    (model,) = fold(chains, *predicted, FoldSettings(), 1, 0, Knowledge(separations=[restraint]))
+    (model,) = fold(chains, *predicted, FoldSettings(), 1, 0, Knowledge(restraints=[restraint]))
     atoms = rebuild(
         Structure.from_beads(chains, model.beads), model.partners, 0, [restraint]
     ).coordinates
@@ -169,9 +173,12 @@ def test_a_distance_against_a_sure_prediction_holds_after_the_rebuild(restraint)
     assert restraint.low - 0.5 <= distance <= restraint.high + 0.5
 
 
-def test_a_copy_of_an_outside_model_changes_nothing(blind, native):
-    model = OutsideModel("a", native.beads[::-1])
-    (once,), (twice,) = blind(models=[model]), blind(models=[model, OutsideModel("b", model.beads)])
+def test_a_copy_of_an_external_model_changes_nothing(blind, native):
+    model = ExternalModel("a", native.beads[::-1])
+    (once,), (twice,) = (
+        blind(models=[model]),
+        blind(models=[model, ExternalModel("b", model.beads)]),
+    )
     assert once.confidence == twice.confidence
 
 
@@ -184,19 +191,19 @@ def test_weights_are_read_again_when_their_file_changes(tmp_path):
     assert not np.array_equal(*made)
 
 
-def test_likeness_is_close_to_the_tm_score(native, predictions, tm):
+def test_quick_tm_is_close_to_the_tm_score(native, predictions, tm):
     for start in predictions[0]:
-        assert likeness(start.beads, native.beads) == pytest.approx(tm(start.beads), abs=0.05)
+        assert quick_tm(start.beads, native.beads) == pytest.approx(tm(start.beads), abs=0.05)
     moved = Rotation.random(rng=0).apply(native.beads.reshape(-1, 3)).reshape(-1, 3, 3) + 7
     moved[:9] = np.nan
-    assert likeness(moved, native.beads) == pytest.approx(18 / 27)
+    assert quick_tm(moved, native.beads) == pytest.approx(18 / 27)
 
 
 def test_a_gap_in_a_guide_is_filled_in_the_guides_own_frame(native):
     moved = Rotation.random(rng=1).apply(native.beads.reshape(-1, 3)).reshape(-1, 3, 3) - 20
     gapped = np.where(np.arange(27)[:, None, None] % 9 < 4, np.nan, moved)
     error = 1 + cdist(native.beads[:, 1], native.beads[:, 1])
-    filled = completed(Guide("t", gapped, 0.5, True), native.beads, error)
+    filled = fill_gaps(Guide("t", gapped, 0.5, True), native.beads, error)
     np.testing.assert_allclose(filled, moved, atol=1e-3)
 
 
@@ -213,7 +220,7 @@ def test_only_confident_tertiary_contacts_become_restraints():
     partners[[5, 20]] = 20, 5
     for i, j, chance in [(7, 18, 0.9), (8, 20, 0.9), (1, 5, 0.9), (2, 35, 0.2), (10, 30, 0.8)]:
         contacts[i, j] = contacts[j, i] = chance
-    chosen = contact_separations(contacts, partners)
+    chosen = contact_restraints(contacts, partners)
     assert [(each.first, each.second) for each in chosen] == [(8, 20), (10, 30)]
 
 

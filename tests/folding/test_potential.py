@@ -5,7 +5,7 @@ from scipy.spatial.transform import Rotation
 
 from drfold_lib.folding import lbfgs, sources, terms
 from drfold_lib.folding.potential import Potential, to_variables
-from drfold_lib.folding.restraints import KNOTS, Restraints, Tables, bead_index
+from drfold_lib.folding.restraints import KNOTS, EnergyTerms, Tables, bead_index
 from drfold_lib.structure.frames import Frames
 from drfold_lib.structure.geometry import dihedral_angle
 
@@ -23,9 +23,9 @@ def random_tables(rng, beads, knots):
 
 
 TERMS = {
-    "clash": lambda rng: Restraints(),
-    "distance": lambda rng: Restraints(distances=[random_tables(rng, 2, len(KNOTS))]),
-    "dihedral": lambda rng: Restraints(dihedrals=[random_tables(rng, 4, 36)]),
+    "clash": lambda rng: EnergyTerms(),
+    "distance": lambda rng: EnergyTerms(distances=[random_tables(rng, 2, len(KNOTS))]),
+    "dihedral": lambda rng: EnergyTerms(dihedrals=[random_tables(rng, 4, 36)]),
     "bound": lambda rng: sources.chain_restraints(np.zeros(LENGTH, dtype=int), 3.0),
     "position": lambda rng: sources.model_restraints(
         random_frames(rng).beads, rng.random((LENGTH, LENGTH)), rng

@@ -16,16 +16,16 @@ from drfold_lib.targets.target import Target
 
 def fold_target(task: Task) -> Arrays:
     from drfold_lib.folding.fold import fold
-    from drfold_lib.folding.other_predictors import read_distances, read_outside_models
+    from drfold_lib.folding.other_predictors import read_distogram, read_external_models
     from drfold_lib.folding.settings import FoldSettings
 
     maps = [arrays["map"] for arrays in task.arrays("contacts")]
     knowledge = Knowledge(
         partners=task.known,
         hits=template_hits(task),
-        separations=possible_restraints(task),
-        models=read_outside_models(task.files("models"), task.chains),
-        distances=[read_distances(path, task.length) for path in task.files("distances")],
+        restraints=possible_restraints(task),
+        models=read_external_models(task.files("models"), task.chains),
+        distograms=[read_distogram(path, task.length) for path in task.files("distances")],
         contacts=maps[0] if maps and useful_alignment(task) is not None else None,
     )
     models = fold(

@@ -10,10 +10,10 @@ import numpy as np
 from jaxtyping import Float
 from scipy.spatial.distance import cdist
 
-from drfold_lib.folding.knowledge import Separation
-from drfold_lib.folding.restraints import Bounds, Restraints, bead_index
+from drfold_lib.folding.restraints import Bounds, EnergyTerms, bead_index
 from drfold_lib.folding.terms import CLASH_POINTS
 from drfold_lib.structure.frames import Frames
+from drfold_lib.targets.target import Restraint
 
 MEAN_NUCLEOTIDES = Path(__file__).with_name("mean_nucleotides.json")
 #: Folding aims this many Å inside a range, since the rebuild moves atoms about as far.
@@ -23,14 +23,14 @@ _WEIGHT, _FAR = 30.0, 1e6
 _SLACK = 0.25
 
 
-def separation_restraints(
-    separations: Sequence[Separation], sequence: str, model: Frames, strength: float
-) -> Restraints:
+def distance_bounds(
+    restraints: Sequence[Restraint], sequence: str, model: Frames, strength: float
+) -> EnergyTerms:
     """Bounds on the points nearest each pair of atoms, shifted by their offset in `model`."""
-    if not separations:
-        return Restraints()
+    if not restraints:
+        return EnergyTerms()
     points, rows = model.apply(CLASH_POINTS), []
-    for each in separations:
+    for each in restraints:
         first, second = _nearest_atoms(each, sequence, model)
         kinds = [
             np.linalg.norm(points[residue] - atom, axis=1).argmin()
@@ -50,22 +50,22 @@ def separation_restraints(
             rows += [(each.first, each.second, *pair, *floor) for pair in others]
     table = np.array(rows)
     beads = bead_index(table[:, :2], table[:, 2:4])
-    return Restraints(bounds=[Bounds(beads, *np.ascontiguousarray(table[:, 4:].T))])
+    return EnergyTerms(bounds=[Bounds(beads, *np.ascontiguousarray(table[:, 4:].T))])
 
 
-def share_missed(separations: Sequence[Separation], sequence: str, model: Frames) -> float:
+def share_missed(restraints: Sequence[Restraint], sequence: str, model: Frames) -> float:
     """How many of the distances `model` is outside of, from 0 to 1."""
     missed = 0
-    for each in separations:
+    for each in restraints:
         distance = np.linalg.norm(np.subtract(*_nearest_atoms(each, sequence, model)))
         missed += not each.low - _SLACK <= distance <= each.high + _SLACK
-    return missed / max(len(separations), 1)
+    return missed / max(len(restraints), 1)
 
 
 def _nearest_atoms(
-    separation: Separation, sequence: str, model: Frames
+    restraint: Restraint, sequence: str, model: Frames
 ) -> tuple[Float[np.ndarray, "3"], Float[np.ndarray, "3"]]:
-    ends = ((separation.first, separation.first_atom), (separation.second, separation.second_atom))
+    ends = ((restraint.first, restraint.first_atom), (restraint.second, restraint.second_atom))
     first, second = (
         _atoms(sequence[residue], name) @ model.rotation[residue].T + model.translation[residue]
         for residue, name in ends

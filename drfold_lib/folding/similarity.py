@@ -15,7 +15,7 @@ _SAME, _SAME_SCALE = 0.85, 1.5
 COPIED = 0.97
 
 
-def likeness(
+def quick_tm(
     first: Float[np.ndarray, "res 3 3"],
     second: Float[np.ndarray, "res 3 3"],
     least_scale: float = 0.0,
@@ -35,11 +35,11 @@ def likeness(
     return float((1 / (1 + squares / scale**2)).sum(1).max() / len(first))
 
 
-def is_new(
+def is_distinct(
     beads: Float[np.ndarray, "res 3 3"],
     others: Iterable[Float[np.ndarray, "res 3 3"]],
     same: float = _SAME,
 ) -> bool:
     """Whether `beads` is no near-copy of any of the `others`, over the residues that it has."""
     limit = same * np.isfinite(beads[:, C4]).mean()
-    return all(likeness(beads, other, _SAME_SCALE) < limit for other in others)
+    return all(quick_tm(beads, other, _SAME_SCALE) < limit for other in others)

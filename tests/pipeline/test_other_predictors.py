@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from drfold_lib.errors import InputError
-from drfold_lib.folding.other_predictors import read_distances, read_outside_models
+from drfold_lib.folding.other_predictors import read_distogram, read_external_models
 from drfold_lib.folding.work_folder import read_frames, read_geometry
 from drfold_lib.folding.work_folder_writing import work_folder_files
 from drfold_lib.networks.predictions import FramePrediction, GeometryPrediction
@@ -38,7 +38,7 @@ def test_a_model_is_laid_along_the_target_whatever_its_numbers(tmp_path, target,
     beads = scattered(sum(map(len, model)))
     structure = Structure.from_beads(model, beads)
     write_structure(replace(structure, numbers=structure.numbers + 100), tmp_path / "peer.cif")
-    (found,) = read_outside_models([tmp_path / "peer.cif"], target)
+    (found,) = read_external_models([tmp_path / "peer.cif"], target)
     expected = np.r_[beads, np.full((1, 3, 3), np.nan)][list(rows)]
     np.testing.assert_allclose(found.beads, expected, atol=1e-3)
 
@@ -46,14 +46,14 @@ def test_a_model_is_laid_along_the_target_whatever_its_numbers(tmp_path, target,
 def test_a_model_of_another_rna_is_refused(tmp_path):
     write_structure(Structure.from_beads((SECOND,), scattered(16)), tmp_path / "peer.pdb")
     with pytest.raises(InputError, match="peer.pdb: its 16 nucleotides do not match"):
-        read_outside_models([tmp_path / "peer.pdb"], (FIRST,))
+        read_external_models([tmp_path / "peer.pdb"], (FIRST,))
 
 
 @pytest.mark.parametrize("scale", [0, 0.1, 10])
 def test_a_model_that_is_not_in_angstroms_is_refused(tmp_path, scale):
     write_structure(Structure.from_beads((FIRST,), scale * scattered(16)), tmp_path / "peer.pdb")
     with pytest.raises(InputError, match="give coordinates in Å"):
-        read_outside_models([tmp_path / "peer.pdb"], (FIRST,))
+        read_external_models([tmp_path / "peer.pdb"], (FIRST,))
 
 
 def deepfold_maps(beads):
@@ -67,7 +67,7 @@ def deepfold_maps(beads):
 def test_deepfoldrna_bins_hold_the_true_distances(tmp_path):
     distance, maps = deepfold_maps(scattered(30))
     np.savez_compressed(tmp_path / "r.npz", omega=np.zeros(3), **maps)
-    found = read_distances(tmp_path / "r.npz", 30)
+    found = read_distogram(tmp_path / "r.npz", 30)
     i, j = found.pairs.T
     assert len(i) == np.triu(distance.min(-1) < 40, 1).sum()
     for bead, values in enumerate((found.pp, found.cc, found.nn)):
@@ -87,7 +87,7 @@ def test_deepfoldrna_bins_hold_the_true_distances(tmp_path):
 def test_a_bad_npz_is_refused(tmp_path, change, cause):
     np.savez(tmp_path / "r.npz", **change(deepfold_maps(scattered(5))[1]))
     with pytest.raises(InputError, match=f"r.npz: .*{cause}"):
-        read_distances(tmp_path / "r.npz", 5)
+        read_distogram(tmp_path / "r.npz", 5)
 
 
 def test_the_work_folder_has_the_papers_bins_and_reads_back(tmp_path):
