@@ -22,6 +22,8 @@ class Contents(NamedTuple):
     files: Mapping[str, bytes]
     message: str = ""
     confidence: float | None = None
+    #: Further cells of the target's row, by their columns.
+    columns: Mapping[str, str | float | None] = {}
 
 
 @dataclass(frozen=True)

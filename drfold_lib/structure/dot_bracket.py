@@ -4,7 +4,7 @@ import string
 from collections.abc import Sequence
 
 from drfold_lib.errors import InputError
-from drfold_lib.structure.nucleotides import HELD_UNPAIRED
+from drfold_lib.structure.nucleotides import CHAIN_SEPARATOR, HELD_UNPAIRED
 
 _BRACKETS = (
     "()",
@@ -13,6 +13,12 @@ _BRACKETS = (
     "<>",
     *(letter + letter.lower() for letter in string.ascii_uppercase),
 )
+
+
+def chain_brackets(partners: Sequence[int], chains: Sequence[str]) -> str:
+    """Dot-bracket with `&` between the chains."""
+    marks = iter(dot_bracket(partners))
+    return CHAIN_SEPARATOR.join("".join(next(marks) for _ in chain) for chain in chains)
 
 
 def dot_bracket(partners: Sequence[int]) -> str:

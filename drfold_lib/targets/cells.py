@@ -48,6 +48,7 @@ def with_knowledge(target: Target, record: Record, folder: Path, max_length: int
         distances=distances,
         models=_models(record.models, folder),
         msa=_file(record.msa, folder, "msa") if record.msa else None,
+        reference=record.reference,
         native=_file(record.native, folder, "native") if record.native else None,
     )
 

@@ -24,7 +24,7 @@ _STAND_INS = {
 }
 SHEET = Layout(
     required=("id", "sequence"),
-    optional=("structure", "shape", "dms", "msa", "restraints", "models", "native"),
+    optional=("structure", "shape", "dms", "msa", "restraints", "models", "native", "reference"),
     aliases={"reactivities": "shape", "reactivity": "shape", "secondarystructure": "structure"},
     stand_ins=list(_STAND_INS.items()),
 )

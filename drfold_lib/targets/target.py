@@ -25,6 +25,7 @@ class Record:
     restraints: str = ""
     models: str = ""
     native: str = ""
+    reference: str = ""
     #: A fault in the record's layout, with its fix.
     problem: str = ""
     #: What the summary is to say of how it was read.
@@ -67,6 +68,8 @@ class Target:
     distances: tuple[Path, ...] = ()
     #: What the summary says of how it was read, such as a modified nucleotide taken as its parent.
     note: str = field(default="", compare=False)
+    #: The id of the target that the summary compares it with.
+    reference: str = ""
 
     @property
     def length(self) -> int:

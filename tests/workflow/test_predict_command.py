@@ -12,7 +12,12 @@ from drfold_lib.structure.reading import read_structure
 
 def test_every_model_is_sound_and_has_its_targets_chains(undisturbed):
     hairpin, duplex = undisturbed.table()
-    assert list(hairpin) == ["id", "status", "length", "confidence", "message", "folder"]
+    assert list(hairpin)[:6] == ["id", "status", "length", "confidence", "message", "folder"]
+    assert re.fullmatch(r"\({5}[.(]..[.)]\){5}", hairpin["pairs"]) and hairpin["template"] == ""
+    assert duplex["pairs"].index("&") == 6
+    lines = (undisturbed.folder / "out/predictions/hairpin/model_1.pdb").read_text().splitlines()
+    b_factors = [float(line[60:66]) for line in lines if line[12:16] == " C1'"]
+    assert float(hairpin["plddt"]) == pytest.approx(np.mean(b_factors), abs=0.01)
     assert (hairpin["status"], hairpin["length"], hairpin["folder"]) == ("ok", "14", "hairpin")
     assert 0 < float(hairpin["confidence"]) <= 1
     for row, lengths in ((hairpin, [14]), (duplex, [6, 6])):
@@ -87,8 +92,9 @@ def test_templates_come_from_the_library(project, undisturbed):
     project.run(project.command("library", "build", "known", "-o", "library"))
     project.predict("--library", "library")
     assert "mine" in project.table("predictions/hairpin/templates.tsv")[0]["name"]
-    assert any(
-        "mine" in row["templates"] for row in project.table("predictions/hairpin/models.tsv")
+    shaping = [row["templates"] for row in project.table("predictions/hairpin/models.tsv")]
+    assert (
+        any("mine" in names for names in shaping) and project.table()[0]["template"] == shaping[0]
     )
 
 

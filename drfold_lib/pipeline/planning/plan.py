@@ -56,6 +56,8 @@ class Row(NamedTuple):
     native: str = ""
     #: How its input was read.
     note: str = ""
+    #: The id of the row that it is compared with.
+    reference: str = ""
 
 
 class Job(NamedTuple):

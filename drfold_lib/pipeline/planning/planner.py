@@ -141,7 +141,7 @@ class Planner:
         self.rows[folder] = Row(
             *(target.id, folder, target.length, "", molecule.name, keys[product][0]),
             *((keys["evaluate"][0], str(target.native)) if scored else ()),
-        )._replace(note=target.note)
+        )._replace(note=target.note, reference=target.reference)
         self._discarded += (task for task in self._tasks if task.stage in self._forced)
         return self._with_companions(self._tasks)
 

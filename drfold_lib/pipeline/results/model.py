@@ -11,6 +11,7 @@ from jaxtyping import Bool, Float, Int
 
 from drfold_lib.errors import InputError
 from drfold_lib.folding.coarse import CoarseModel
+from drfold_lib.structure.dot_bracket import chain_brackets
 from drfold_lib.structure.model import Structure
 from drfold_lib.structure.nucleotides import ATOM_INDEX
 from drfold_lib.structure.pairs import canonical_partners
@@ -57,6 +58,11 @@ class Model:
             distances=distances,
             met=met,
         )
+
+    @property
+    def pairs(self) -> str:
+        """Its canonical pairs in dot-bracket notation."""
+        return chain_brackets(self.partners.tolist(), self.structure.chains)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write PDB or mmCIF, by suffix, with the confidence in the B-factor column."""

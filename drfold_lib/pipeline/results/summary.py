@@ -1,13 +1,14 @@
 """The report stage: how each target stands, `summary.tsv` and the HTML report."""
 
 import math
-from collections.abc import Collection
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from drfold_lib.errors import InputError
 from drfold_lib.hashes import digest
 from drfold_lib.pipeline.planning.plan import Plan, Row, read_rows
+from drfold_lib.pipeline.results import references
 from drfold_lib.pipeline.results.folder import ResultFolder
 from drfold_lib.pipeline.results.pages import Pages, report_folder
 from drfold_lib.pipeline.results.publishing import Publication
@@ -18,6 +19,8 @@ from drfold_lib.pipeline.stages import STAGES
 from drfold_lib.report.page import index_page, viewer_files, viewer_version
 
 _COLUMNS = ("id", "status", "length", "confidence", "message", "folder")
+#: These are in a summary of models even when no target has any.
+_OF_BEST_MODEL = ("pairs", "plddt", "template")
 _INDEX = "index.html"
 _UNFINISHED = "the run ended before this target did; run the same command again"
 _EARLIER = "the files in its folder are from an earlier run"
@@ -33,17 +36,23 @@ class Outcome:
     scores: dict[str, float] = field(default_factory=dict)
     #: Whether its models are published, as they are when only its native failed.
     has_models: bool = False
+    #: Its further cells in the summary, such as `plddt`, by their columns.
+    columns: dict[str, str | float | None] = field(default_factory=dict)
 
 
-def read_outcomes(results: ResultFolder, run: Path) -> list[Outcome]:
-    """Each target of a run, finished or not, in the order of the user's file."""
+def read_outcomes(results: ResultFolder, run: Path, compare: bool = False) -> list[Outcome]:
+    """Each target of a run, finished or not, in the order of the user's file.
+
+    With `compare`, the comparisons with references that the store lacks are made.
+    """
     failures: dict[str, str] = {}
     for stage in STAGES:
         for event in last_events(run, stage):
             if event.state == "failed":
                 failures.setdefault(event.subject, f"{stage}: {event.message}")
     product = Plan.read(run).product
-    return [_outcome(results, row, failures, product) for row in read_rows(run)]
+    outcomes = [_outcome(results, row, failures, product) for row in read_rows(run)]
+    return _with_references(results, outcomes, compare) if product == "models" else outcomes
 
 
 def report_path(results: ResultFolder) -> Path:
@@ -67,11 +76,11 @@ def check_report_free(results: ResultFolder) -> None:
 def write_report(run: Path) -> None:
     """Publish the summary and the HTML report of a run."""
     results = Plan.read(run).results
-    publish_report(results, read_outcomes(results, run))
+    publish_report(results, read_outcomes(results, run, compare=True))
 
 
 def publish_report(results: ResultFolder, outcomes: list[Outcome]) -> None:
-    text = _summary(outcomes)
+    text = _summary(outcomes, _OF_BEST_MODEL)
     Publication.of_summary(results).publish(digest(text), {results.summary.name: text.encode()})
     refusals = Pages(results).publish(_viewable(outcomes))
     index = _index(outcomes, refusals)
@@ -80,9 +89,10 @@ def publish_report(results: ResultFolder, outcomes: list[Outcome]) -> None:
 
 def summary_is_current(results: ResultFolder, rows: list[Row]) -> bool:
     """Whether the summary and the report are the ones for these rows, when none has work left."""
-    outcomes = [_outcome(results, row, {}) for row in rows]
+    outcomes = _with_references(results, [_outcome(results, row, {}) for row in rows], False)
     return (
-        Publication.of_summary(results).facts(digest(_summary(outcomes))) is not None
+        Publication.of_summary(results).facts(digest(_summary(outcomes, _OF_BEST_MODEL)))
+        is not None
         and _site(results).facts(_site_key(_index(outcomes, {}))) is not None
         and Pages(results).are_current(_viewable(outcomes))
     )
@@ -149,12 +159,37 @@ def _outcome(
         return Outcome(row, "failed", f"evaluate: {error}", has_models=True)
     scores = {name: value.item() for name, value in stored.items()}
     message = "; ".join(filter(None, (row.note, facts["message"])))
-    return Outcome(row, "ok", message, facts["confidence"], scores, has_models=True)
+    columns = facts.get("columns", {})
+    return Outcome(row, "ok", message, facts["confidence"], scores, True, columns)
 
 
-def _table(outcomes: list[Outcome]) -> list[tuple[object, ...]]:
-    """The header, then a row for each target."""
+def _with_references(
+    results: ResultFolder, outcomes: list[Outcome], compare: bool
+) -> list[Outcome]:
+    by_id = {outcome.row.id: outcome for outcome in outcomes}
+
+    def compared(outcome: Outcome) -> Outcome:
+        row, reference = outcome.row, by_id.get(outcome.row.reference)
+        if not row.reference or outcome.status != "ok":
+            return outcome
+        scores, notes = None, [outcome.message]
+        if reference and reference.has_models:
+            if compare:
+                references.store_comparison(results, row, reference.row)
+            scores = references.stored_comparison(results, row, reference.row)
+        else:
+            cause = "has no model" if reference else "is the id of no row"
+            notes.append(f"not compared, since its reference {row.reference!r} {cause}")
+        columns = outcome.columns | (scores or dict.fromkeys(references.COLUMNS))
+        return replace(outcome, message="; ".join(filter(None, notes)), columns=columns)
+
+    return list(map(compared, outcomes))
+
+
+def _table(outcomes: list[Outcome], further: Iterable[str]) -> list[tuple[object, ...]]:
+    """The header, then a row for each target: the fixed columns, the scores, and `further` ones."""
     metrics = list(dict.fromkeys(name for outcome in outcomes for name in outcome.scores))
+    further = list(dict.fromkeys(further))
     rows = (
         (
             outcome.row.id,
@@ -164,14 +199,15 @@ def _table(outcomes: list[Outcome]) -> list[tuple[object, ...]]:
             outcome.message,
             outcome.row.folder,
             *map(outcome.scores.get, metrics),
+            *map(outcome.columns.get, further),
         )
         for outcome in outcomes
     )
-    return [(*_COLUMNS, *metrics), *rows]
+    return [(*_COLUMNS, *metrics, *further), *rows]
 
 
-def _summary(outcomes: list[Outcome]) -> str:
-    header, *rows = _table(outcomes)
+def _summary(outcomes: list[Outcome], always: Iterable[str] = ()) -> str:
+    header, *rows = _table(outcomes, [*always, *(name for o in outcomes for name in o.columns)])
     cells, place = list(map(list, rows)), header.index("folder")
     for row in cells:
         # Still the folder's path, which it would not be after a quote.
@@ -181,7 +217,8 @@ def _summary(outcomes: list[Outcome]) -> str:
 
 def _index(outcomes: list[Outcome], refusals: dict[str, str]) -> bytes:
     """The summary as a page. Its last column says whether the target has a view, or why not."""
-    header, *rows = _table(outcomes)
+    further = (cell for outcome in outcomes for cell in outcome.columns.items())
+    header, *rows = _table(outcomes, (name for name, value in further if isinstance(value, float)))
     views = [outcome.has_models and refusals.get(outcome.row.folder, True) for outcome in outcomes]
     cells = [[*map(_brief, row), view] for row, view in zip(rows, views, strict=True)]
     return index_page({"columns": [*header, "view"], "rows": cells})

@@ -179,7 +179,7 @@ def _perform(tasks: list[Task], index: int) -> None:
         publication = Publication.of_target(results, kind, planned.folder)
         if kind == task.plan.product and publication.key not in (None, planned.key):
             withdraw_summaries(results, task.plan.product)
-        facts = {"message": contents.message, "confidence": contents.confidence}
+        facts = {name: getattr(contents, name) for name in ("message", "confidence", "columns")}
         origin = (task.chains, inputs_digest(stage.name, task.molecule.given_digests))
         publication.publish(planned.key, contents.files, facts, origin)
 

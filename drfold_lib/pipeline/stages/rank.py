@@ -60,7 +60,13 @@ def _model_files(task: Task) -> Contents:
         frames = task.records("e2e", FramePrediction)
         geometries = task.records("geometry", GeometryPrediction)
         files |= work_folder_files(task.planned.folder, task.chains, frames, geometries)
-    return Contents(files, message, models[0].confidence)
+    best = models[0]
+    columns: dict[str, str | float | None] = {
+        "pairs": best.pairs,
+        "plddt": float(best.residue_confidence.mean()),
+        "template": best.templates,
+    }
+    return Contents(files, message, best.confidence, columns)
 
 
 def _restraint_table(restraints: Sequence[Restraint], models: list[Model]) -> dict[str, bytes]:

@@ -7,7 +7,7 @@ from drfold_lib.pipeline.declaration import Cost, Output, Stage
 from drfold_lib.pipeline.results.store import Arrays, pack
 from drfold_lib.pipeline.stages.alignment import useful_alignment
 from drfold_lib.pipeline.task import Task
-from drfold_lib.structure.dot_bracket import dot_bracket
+from drfold_lib.structure.dot_bracket import chain_brackets
 from drfold_lib.structure.nucleotides import CHAIN_SEPARATOR
 
 
@@ -21,9 +21,9 @@ def predict_secondary(task: Task) -> Arrays:
 
 def _dot_bracket_file(task: Task) -> dict[str, bytes]:
     (predicted,) = task.records("secondary", PairChannels)
-    marks = iter(dot_bracket(predicted.overridden(task.known).partners(task.length).tolist()))
-    by_chain = ["".join(next(marks) for _ in chain) for chain in task.chains]
-    lines = (f">{task.planned.folder}", *map(CHAIN_SEPARATOR.join, (task.chains, by_chain)))
+    partners = predicted.overridden(task.known).partners(task.length).tolist()
+    sequence = CHAIN_SEPARATOR.join(task.chains)
+    lines = (f">{task.planned.folder}", sequence, chain_brackets(partners, task.chains))
     return {"secondary.dbn": "".join(f"{line}\n" for line in lines).encode()}
 
 
