@@ -14,6 +14,7 @@ rule contacts:
         contacts_weights=setting("contacts_weights"),
         threads=setting("threads"),
         float32=setting("float32"),
+        device=setting("device"),
     threads: setting("threads")
     resources:
         **resources_of("contacts"),

@@ -17,6 +17,7 @@ rule e2e:
         e2e_weights=setting("e2e_weights"),
         threads=setting("threads"),
         float32=setting("float32"),
+        device=setting("device"),
         withhold=setting("withhold"),
     threads: setting("threads")
     resources:

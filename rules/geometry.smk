@@ -15,6 +15,7 @@ rule geometry:
         geometry_weights=setting("geometry_weights"),
         threads=setting("threads"),
         float32=setting("float32"),
+        device=setting("device"),
         withhold=setting("withhold"),
     threads: setting("threads")
     resources:

@@ -13,6 +13,7 @@ rule minimise:
         minimise_steps=setting("minimise_steps"),
         threads=setting("threads"),
         seed=setting("seed"),
+        device=setting("device"),
     threads: setting("threads")
     resources:
         **resources_of("minimise"),

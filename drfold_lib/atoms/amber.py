@@ -10,6 +10,7 @@ from jaxtyping import Bool, Float, Int
 from openmm import app, unit
 
 from drfold_lib.atoms.protonation import Molecule, topology
+from drfold_lib.devices import chosen_device
 from drfold_lib.structure.geometry import dihedral_angle
 from drfold_lib.structure.model import Structure
 
@@ -26,6 +27,10 @@ _WALL, _WALL_SINE = 5000.0, 0.35
 @functools.cache
 def _force_field() -> app.ForceField:
     return app.ForceField("amber14/RNA.OL3.xml")
+
+
+def best_platform() -> str:
+    return "CUDA" if chosen_device() != "cpu" and cuda_starts() else "CPU"
 
 
 @functools.cache

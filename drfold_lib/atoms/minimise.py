@@ -8,7 +8,7 @@ import numpy as np
 import openmm
 from jaxtyping import Int
 
-from drfold_lib.atoms.amber import amber_for, cuda_starts
+from drfold_lib.atoms.amber import amber_for, best_platform
 from drfold_lib.atoms.protonation import protonate, with_pdbfixer_hydrogens
 from drfold_lib.errors import InputError
 from drfold_lib.metrics.soundness import ROUNDING_MARGIN, required_links, soundness_faults
@@ -91,7 +91,7 @@ def _run(start: Structure, attempt: _Attempt, steps: int, threads: int, seed: in
     molecule = protonate(start, links)
     if attempt.cautious:
         molecule = with_pdbfixer_hydrogens(start, molecule, seed)
-    platform = "CUDA" if not attempt.cautious and cuda_starts() else "CPU"
+    platform = "CPU" if attempt.cautious else best_platform()
     coordinates = start.coordinates.copy()
     coordinates[start.present] = amber_for(start, links, molecule).minimise(
         molecule, attempt.stiffness, steps, platform, threads

@@ -130,6 +130,8 @@ def _run(
 
 
 def _echo_plan(plan: "Plan", rows: "list[Row]") -> None:
+    from drfold_lib.pipeline.running.progress import memory_note
+
     counts = {name: [job.tasks for job in jobs.values()] for name, jobs in plan.jobs.items()}
     counts |= {"report": [1]} if plan.reports else {}
     if counts:
@@ -138,4 +140,6 @@ def _echo_plan(plan: "Plan", rows: "list[Row]") -> None:
             typer.echo(f"{name:<11}{len(tasks):>6}{sum(tasks):>9}")
     else:
         typer.echo("Nothing to be done.")
+    if plan.jobs:
+        typer.echo(memory_note(plan))
     echo_failures([(row, row.problem) for row in rows if row.problem], err=True)

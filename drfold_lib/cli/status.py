@@ -20,6 +20,7 @@ def status(output: Annotated[Path, typer.Argument(help="A result folder.")]) -> 
     from drfold_lib.pipeline.planning.plan import Plan
     from drfold_lib.pipeline.results.folder import ResultFolder
     from drfold_lib.pipeline.results.summary import read_outcomes
+    from drfold_lib.pipeline.running.journal import devices_of, last_events
     from drfold_lib.pipeline.running.progress import settled_tasks, stage_totals
 
     results = ResultFolder(output)
@@ -30,7 +31,8 @@ def status(output: Annotated[Path, typer.Argument(help="A result folder.")]) -> 
     plan = Plan.read(run)
     typer.echo(f"Its settings and the hashes of its files are in {run / 'plan.json'}")
     for stage, total in stage_totals(plan).items():
-        typer.echo(f"{stage:<11}{settled_tasks(run, stage):>8}/{total}")
+        devices = "".join(f"  on {name}" for name in devices_of(last_events(run, stage)))
+        typer.echo(f"{stage:<11}{settled_tasks(run, stage):>8}/{total}{devices}")
     outcomes = read_outcomes(results, run)
     echo_failures([(o.row, o.message) for o in outcomes if o.status == "failed"])
     echo_tally(outcomes)

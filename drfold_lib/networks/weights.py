@@ -6,7 +6,6 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 
@@ -47,11 +46,11 @@ def load_weights(path: Path) -> tuple[Network, dict[str, Any]]:
 
 
 def loaded_network(path: Path) -> Network:
-    """Ready to predict, on the GPU if there is one. A file is read again once it changes."""
+    """Ready to predict. A file is read again once it changes."""
     status = path.stat()
     return _loaded(path, (status.st_ino, status.st_mtime_ns, status.st_size))
 
 
 @lru_cache(maxsize=32)
 def _loaded(path: Path, version: tuple[int, ...]) -> Network:
-    return load_weights(path)[0].eval().to("cuda" if torch.cuda.is_available() else "cpu")
+    return load_weights(path)[0].eval()

@@ -106,6 +106,8 @@ class Stage:
     cost: Cost
     #: The name of its conda environment in `envs/`.
     environment: str = "base"
+    #: If it can use a GPU: names the device that it computes on, under the setting `device`.
+    device_name: Callable[[], str] | None = None
     #: The distributions beside NumPy whose version decides its result.
     libraries: tuple[str, ...] = ()
     #: Whether its first run in an installation compiles Numba code.

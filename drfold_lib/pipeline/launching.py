@@ -19,7 +19,7 @@ from drfold_lib.pipeline.results.summary import Outcome, publish_contact_summary
 from drfold_lib.pipeline.running import one_process
 from drfold_lib.pipeline.running.compiling import user_cache, writable
 from drfold_lib.pipeline.running.machine import machine_megabytes
-from drfold_lib.pipeline.running.progress import showing_progress
+from drfold_lib.pipeline.running.progress import memory_note, passing_on_errors, showing_progress
 from drfold_lib.pipeline.settings import Settings
 
 _PROFILES = WORKFLOW / "workflow" / "profiles"
@@ -70,6 +70,8 @@ def predict(
         planner.add_all()
         plan, edited, complete = planner.plan, results.edited_files(), True
         planner.commit(run)
+        if plan.jobs:
+            print(memory_note(plan), file=sys.stderr)
         if plan.jobs or plan.reports:
             with showing_progress(run, plan):
                 if profile or snakemake_options or not _is_small(plan):
@@ -120,7 +122,7 @@ def _snakemake(results: ResultFolder, run: Path, options: list[str]) -> bool:
     environments = user_cache() / "drfold" / "conda"
     if "--sdm" in options and writable(environments):
         os.environ.setdefault("SNAKEMAKE_CONDA_PREFIX", str(environments))
-    with contextlib.chdir(results.work):
+    with contextlib.chdir(results.work), passing_on_errors():
         from snakemake.cli import main
 
         try:

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationInfo, field_validator
 
+from drfold_lib.devices import Device
 from drfold_lib.folding.settings import FoldSettings
 from drfold_lib.networks.contact_weights import SHIPPED_CONTACT_WEIGHTS
 from drfold_lib.networks.predictions import shipped_weights
@@ -77,6 +78,8 @@ class Settings(BaseModel):
     """Threads of a search, network or minimisation job. Another value gives other coordinates."""
     float32: bool = False
     """Run the networks in float32, also where bfloat16 is twice as fast."""
+    device: Device = "auto"
+    """Where the networks run. auto takes a GPU if it can run them, and else the CPU."""
     split_members: bool = False
     """Run each ensemble member as its own job."""
     keep_geometry: bool = True

@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import shutil
 import sys
@@ -121,3 +122,20 @@ def test_help_imports_no_heavy_library(project):
     imported = {line.split("|")[-1].strip() for line in project.run(command).stderr.splitlines()}
     assert "typer" in imported
     assert not imported & {"numpy", "torch", "numba", "openmm", "snakemake", "pandas", "pydantic"}
+
+
+def test_the_run_names_its_memory_and_its_device(project, undisturbed):
+    assert re.search(r"needs up to \d\.\d GB", project.predict("--dry-run").stdout)
+    status = undisturbed.run(undisturbed.command("status", "out")).stdout
+    assert re.search(r"^e2e .* on (cpu|cuda)", status, re.M)
+    (manifest,) = undisturbed.folder.glob("out/.drfold/runs/*/manifests/minimise/0.json")
+    assert json.loads(manifest.read_text())["content"]["devices"] in (["cpu"], ["cuda"])
+
+
+def test_local_network_jobs_take_turns_on_a_gpu_that_must_be_there(project, checkout):
+    command = [sys.executable, "-m", "snakemake", "--snakefile", checkout / "Snakefile", "-c2"]
+    command += ["--config", "targets=sheet.csv", "output=out", "device=cuda"]
+    hidden = os.environ | {"CUDA_VISIBLE_DEVICES": ""}
+    said = project.run([*command, "--until", "e2e", "contacts"], expect=1, env=hidden).stderr
+    assert "Provided resources: gpu_jobs=" in said and "Execute 2 jobs" not in said
+    assert "the setting device is cuda, but" in said

@@ -29,7 +29,7 @@ def test_the_page_on_a_scan_of_mutants_runs(project, checkout):
     sheet.write_text("\n".join(lines[: 2 + MUTANTS]))
     project.run(project.command(*shlex.split(command)[1:]))
     printed = project.run([sys.executable, "-c", ranking]).stdout
-    wild_type, *mutants = project.table("../scan/summary.tsv")
+    wild_type, *mutants = project.table(project.folder / "scan/summary.tsv")
     assert wild_type["reference_tm"] == "" and len(mutants) == MUTANTS
 
     def pairs(row):

@@ -175,6 +175,15 @@ properties:
     description: Run the networks in float32, also where bfloat16 is twice as fast.
     title: Float32
     type: boolean
+  device:
+    default: auto
+    description: Where the networks run. auto takes a GPU if it can run them, and else the CPU.
+    enum:
+    - auto
+    - cpu
+    - cuda
+    title: Device
+    type: string
   split_members:
     default: false
     description: Run each ensemble member as its own job.

@@ -5,8 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from drfold_lib import __version__
-from drfold_lib.hashes import digest
+from drfold_lib.hashes import digest, file_digest
 from drfold_lib.pipeline.planning.plan import Row
 from drfold_lib.pipeline.results.folder import ResultFolder
 from drfold_lib.pipeline.results.store import DamagedEntryError
@@ -15,6 +14,7 @@ from drfold_lib.structure.model import Structure
 
 COLUMNS = ("reference_tm", "reference_pairs")
 _STORED_AS = "reference"
+_CODE = file_digest(Path(__file__))
 
 
 def stored_comparison(results: ResultFolder, row: Row, reference: Row) -> dict[str, float] | None:
@@ -69,4 +69,4 @@ def _best_model(folder: Path, key: str) -> Structure:
 
 
 def _key(row: Row, reference: Row) -> str:
-    return digest(__version__, row.product_key, reference.product_key)
+    return digest(_CODE, row.product_key, reference.product_key)

@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
 
+from drfold_lib.devices import computing_on
 from drfold_lib.pipeline.planning.keys import inputs_digest, source_version
 from drfold_lib.pipeline.planning.plan import Plan, read_shard
 from drfold_lib.pipeline.results.documents import write_document
@@ -20,6 +21,7 @@ from drfold_lib.pipeline.running.journal import (
     Event,
     State,
     append_event,
+    devices_of,
     journal_path,
     read_events,
 )
@@ -52,7 +54,9 @@ def run_job(
     if "died" in states:
         raise JobError(f"{states.count('died')} tasks need another attempt")
     made = [task.planned.key for task, end in zip(job.tasks, states, strict=True) if end == "done"]
-    write_document(run / "manifests" / stage / f"{name}.json", {**Counter(states), "keys": made})
+    devices = devices_of(read_events(job.journal))
+    manifest = {"keys": made, "devices": devices, **Counter(map(str, states))}
+    write_document(run / "manifests" / stage / f"{name}.json", manifest)
 
 
 def log_to(path: Path) -> None:
@@ -112,8 +116,7 @@ class _Job:
 
     def _attempt(self, index: int) -> tuple[State, str]:
         if self.worker is None:
-            _perform(self.tasks, index)
-            return "done", ""
+            return "done", _perform(self.tasks, index)
         settings = self.plan.settings
         estimate = self.stage.cost.time(self.tasks[index].length, settings)
         patience = _GRACE_SECONDS + _PATIENCE * estimate
@@ -121,7 +124,7 @@ class _Job:
         perform = partial(_perform_in_worker, self.run, self.stage.name, self.name, index)
         with self._turn_to_compile():
             state, message = self.worker.run(perform, timeout * (1 + self.starts[index]))
-        if message:
+        if state != "done":
             print(f"\t{state}: {message}", flush=True)
         return state, message
 
@@ -164,15 +167,20 @@ def _is_ready(task: Task) -> bool:
     )
 
 
-def _perform(tasks: list[Task], index: int) -> None:
-    """Compute the task's result unless it is stored, and publish its outputs."""
-    task = tasks[index]
+def _perform(tasks: list[Task], index: int) -> str:
+    """Compute the task's result unless it is stored, and publish its outputs.
+
+    Return the name of the device that computed it, if its stage has a choice.
+    """
+    task, device = tasks[index], ""
     stage, planned, results = task.stage, task.planned, task.plan.results
     if stage.compute and not _is_stored(task):
         later = (tasks[each] for each in range(index + 1, len(tasks)))
         alike = (each for each in later if each.planned.member == planned.member)
         following = (each for each in alike if not _is_stored(each) and _is_ready(each))
-        arrays = stage.compute(replace(task, following=following))
+        with computing_on(task.setting("device") if stage.device_name else "cpu"):
+            device = stage.device_name() if stage.device_name else ""
+            arrays = stage.compute(replace(task, following=following))
         results.store.write(stage.name, planned.key, arrays)
     for output in (each for each in stage.outputs if each.name in planned.outputs):
         contents, kind = output.write(task), stage.receipt_kind(output, planned.member)
@@ -182,9 +190,10 @@ def _perform(tasks: list[Task], index: int) -> None:
         facts = {name: getattr(contents, name) for name in ("message", "confidence", "columns")}
         origin = (task.chains, inputs_digest(stage.name, task.molecule.given_digests))
         publication.publish(planned.key, contents.files, facts, origin)
+    return device
 
 
-def _perform_in_worker(run: Path, stage: str, name: str, index: int) -> None:
+def _perform_in_worker(run: Path, stage: str, name: str, index: int) -> str:
     tasks = _tasks(run, stage, name)
     task = tasks[index]
     if task.stage.environment == "networks":
@@ -195,6 +204,7 @@ def _perform_in_worker(run: Path, stage: str, name: str, index: int) -> None:
         os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
     print(task.planned.folder or task.planned.key, f"{task.length} nt", sep="\t", flush=True)
     start = time.process_time()
-    _perform(tasks, index)
+    device = _perform(tasks, index)
     megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
-    print(f"\t{time.process_time() - start:.3f} CPU s\t{megabytes} MB so far")
+    print(f"\t{time.process_time() - start:.3f} CPU s\t{megabytes} MB so far", device, sep="\t")
+    return device

@@ -1,7 +1,7 @@
 """What each job has done so far, a line for each event. It outlives the job's attempts."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -16,6 +16,7 @@ class Event(NamedTuple):
     state: State
     #: The target's folder, or the name of the molecule that several may share.
     subject: str
+    #: Why it failed. When it is done, the device that it ran on, if its stage has a choice.
     message: str = ""
 
 
@@ -42,3 +43,7 @@ def last_events(run: Path, stage: str) -> Iterator[Event]:
     """The latest event of each task of a stage that has begun."""
     for path in sorted(journal_path(run, stage, "").parent.glob("*.jsonl")):
         yield from {event.task: event for event in read_events(path)}.values()
+
+
+def devices_of(events: Iterable[Event]) -> list[str]:
+    return sorted({event.message for event in events if event.state == "done"} - {""})

@@ -1,5 +1,8 @@
 """How far a run has come, read from its plan and its jobs' journals."""
 
+import logging
+import re
+import sys
 import threading
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -13,6 +16,9 @@ from drfold_lib.pipeline.running.journal import SETTLED, last_events
 
 #: Seconds between looks at the journals: one for each of this many tasks, and at least one.
 _TASKS_PER_SECOND = 2000
+_OF_A_JOB = re.compile("At least one job did not complete|CalledProcessError|SpawnedJobError")
+#: Where Snakemake's messages go on from the cause to commands and general advice.
+_ADVICE = re.compile("sbatch call:|For further error details|Detailed failure reason")
 
 
 def stage_totals(plan: Plan) -> dict[str, int]:
@@ -22,6 +28,36 @@ def stage_totals(plan: Plan) -> dict[str, int]:
 
 def settled_tasks(run: Path, stage: str) -> int:
     return sum(event.state in SETTLED for event in last_events(run, stage))
+
+
+def memory_note(plan: Plan) -> str:
+    peak = max(job.megabytes for jobs in plan.jobs.values() for job in jobs.values())
+    return f"memory: the longest target needs up to {peak / 1000:.1f} GB"
+
+
+@contextmanager
+def passing_on_errors() -> Iterator[None]:
+    """Snakemake runs quietly, but what the scheduler or conda refuses must reach the user."""
+    told: set[str] = set()
+
+    def tell(record: logging.LogRecord) -> bool:
+        # A job's own failure has no message here. It is in the job's log.
+        text = getattr(record, "rule_msg", None) or ""
+        if getattr(record, "exception", None) and not _OF_A_JOB.search(record.getMessage()):
+            text = record.getMessage()
+        text = " ".join(_ADVICE.split(text)[0].split())
+        kind = re.sub(r"SLURM-job '\w+'", "", text)
+        if text and kind not in told:
+            told.add(kind)
+            print(text, file=sys.stderr, flush=True)
+        return True
+
+    logger = logging.getLogger("snakemake.logging")
+    logger.addFilter(tell)
+    try:
+        yield
+    finally:
+        logger.removeFilter(tell)
 
 
 def edited_notes(paths: Collection[Path]) -> list[str]:

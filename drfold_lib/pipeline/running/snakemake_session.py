@@ -12,11 +12,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from drfold_lib.devices import gpu_is_visible
 from drfold_lib.errors import InputError
 from drfold_lib.pipeline.planning.plan import Job, Plan
 from drfold_lib.pipeline.results.folder import ResultFolder
 from drfold_lib.pipeline.results.summary import read_outcomes, write_report
 from drfold_lib.pipeline.running.progress import edited_notes
+from drfold_lib.pipeline.running.slurm import watch_slurm
 from drfold_lib.pipeline.stages import REPORT, STAGES
 
 if TYPE_CHECKING:
@@ -60,7 +62,7 @@ class Session:
         self._run = self._planned or self.results.new_run().name
         self._plans: dict[str, Plan] = {}
         self._targets: dict[str, Target] = {}
-        self._has_all = self._unwritten = False
+        self._has_all = self._unwritten = self._is_prepared = False
         self._held = ExitStack()
         logging.getLogger("snakemake.logging").addFilter(self._is_news)
 
@@ -118,6 +120,7 @@ class Session:
         self, run: str, stages: Collection[str], shards: Collection[int] | None = None
     ) -> list[str]:
         """The outputs of these stages' jobs, for some shards or for all."""
+        self._prepare_executor()
         return [
             f"{self.runs}/{run}/manifests/{stage}/{name}.json"
             for stage in stages
@@ -149,12 +152,28 @@ class Session:
         return _START_MINUTES
 
     def gpu_resources(self, stage: str) -> dict[str, object]:
-        """Empty with no GPU partition: even a resource of None would hide the profile's own."""
+        """Empty with no GPU: even a resource of None would hide the profile's own."""
         settings = self.plan(self._planned).settings if self._planned else self._config
-        partition = settings.get("gpu_partition")
-        if partition and STAGES[stage].environment == "networks":
-            return {"slurm_partition": str(partition), "gpu": 1}
-        return {}
+        device, partition = settings.get("device", "auto"), settings.get("gpu_partition")
+        if STAGES[stage].environment != "networks" or device == "cpu":
+            return {}
+        resources: dict[str, object] = {}
+        if partition:
+            resources |= {"slurm_partition": str(partition), "gpu": 1}
+        if device == "cuda" or gpu_is_visible():
+            resources["gpu_jobs"] = 1
+        return resources
+
+    def _prepare_executor(self) -> None:
+        """Snakemake knows where jobs will run when it asks for files, and has yet to start any."""
+        workflow = self._workflow
+        if self._is_prepared or not (workflow.is_main_process and self._executes()):
+            return
+        self._is_prepared = True
+        if workflow.executor_plugin.name == "slurm":
+            watch_slurm()
+        elif workflow.local_exec and "gpu_jobs" not in workflow.global_resources:
+            workflow.register_resource("gpu_jobs", 1)
 
     def verdict(self) -> None:
         """Fail the run if a target failed."""

@@ -35,8 +35,10 @@ class Worker:
     def __init__(self) -> None:
         self._child: tuple[BaseProcess, Connection] | None = None
 
-    def run(self, task: Callable[[], object], timeout: float | None = None) -> tuple[State, str]:
-        """`done`, `failed` with the exception, or `died` with the cause. `task` must pickle."""
+    def run(
+        self, task: Callable[[], str | None], timeout: float | None = None
+    ) -> tuple[State, str]:
+        """`done` with its text, or `failed` or `died` with the cause. `task` must pickle."""
         process, pipe = self._child = self._child or self._start()
         try:
             pipe.send(task)
@@ -80,9 +82,9 @@ class Worker:
             sys.stdout.flush()
             pipe.send(reply)
 
-    def _attempt(self, task: Callable[[], object]) -> tuple[str, str]:
+    def _attempt(self, task: Callable[[], str | None]) -> tuple[str, str]:
         try:
-            task()
+            text = task()
         except Exception as error:
             if isinstance(error, OSError) and error.errno in _DISK_FULL:
                 return "disk", str(error)
@@ -93,7 +95,7 @@ class Worker:
             ):
                 return "died", f"out of memory; {_OUT_OF_MEMORY}"
             return "failed", _described(error)
-        return "done", ""
+        return "done", text or ""
 
 
 def _described(error: Any) -> str:

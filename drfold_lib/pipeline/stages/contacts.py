@@ -8,7 +8,7 @@ from drfold_lib.pipeline.results.store import Arrays
 from drfold_lib.pipeline.stages.alignment import alignment_notes, useful_alignment
 from drfold_lib.pipeline.stages.homologues import homologue_files
 from drfold_lib.pipeline.stages.shared_formats import npy_bytes
-from drfold_lib.pipeline.stages.shared_networks import in_batches
+from drfold_lib.pipeline.stages.shared_networks import in_batches, network_device
 from drfold_lib.pipeline.task import Task
 
 
@@ -50,7 +50,7 @@ STAGE = Stage(
     name="contacts",
     reads=("homologues", "alignment", "secondary"),
     given=("known",),
-    settings=("contacts_weights", "threads", "float32"),
+    settings=("contacts_weights", "threads", "float32", "device"),
     runs_if=lambda has: "contacts_weights" in has,
     compute=predict_maps,
     outputs=(
@@ -59,5 +59,6 @@ STAGE = Stage(
     ),
     cost=Cost(seconds=(0.08, 0, 0.32, 0.008), megabytes=(1000, 0, 28)),
     environment="networks",
+    device_name=network_device,
     libraries=("torch",),
 )

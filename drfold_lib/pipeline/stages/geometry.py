@@ -5,7 +5,12 @@ import numpy as np
 from drfold_lib.networks.predictions import GeometryPrediction
 from drfold_lib.pipeline.declaration import Output, Stage
 from drfold_lib.pipeline.stages.shared_formats import table_file
-from drfold_lib.pipeline.stages.shared_networks import PASS_COST, known_contacts, run_3d_network
+from drfold_lib.pipeline.stages.shared_networks import (
+    PASS_COST,
+    known_contacts,
+    network_device,
+    run_3d_network,
+)
 from drfold_lib.pipeline.task import Task
 from drfold_lib.structure.geometry import DISTANCES
 
@@ -29,7 +34,7 @@ STAGE = Stage(
     name="geometry",
     reads=("alignment", "secondary", "templates"),
     given=("known", known_contacts),
-    settings=("threads", "float32", "withhold"),
+    settings=("threads", "float32", "device", "withhold"),
     members="geometry_weights",
     comes_with="e2e",
     compute=run_3d_network,
@@ -37,5 +42,6 @@ STAGE = Stage(
     kept_with=("keep_geometry", "work_folder"),
     cost=PASS_COST,
     environment="networks",
+    device_name=network_device,
     libraries=("torch",),
 )

@@ -21,14 +21,21 @@ def minimise_models(task: Task) -> Arrays:
     return survivors(relax, built)
 
 
+def _platform() -> str:
+    from drfold_lib.atoms.amber import best_platform
+
+    return best_platform().lower()
+
+
 STAGE = Stage(
     name="minimise",
     reads=("fold", "rebuild"),
-    settings=("minimise_steps", "threads", "seed"),
+    settings=("minimise_steps", "threads", "seed", "device"),
     compute=minimise_models,
     outputs=(model_output("minimise", "minimised"),),
     cost=Cost(seconds=(0.01, 0.14, 0.025), megabytes=(800, 40), per_model=True),
     environment="atoms",
+    device_name=_platform,
     libraries=("openmm", "pdbfixer"),
     compiles=True,
 )

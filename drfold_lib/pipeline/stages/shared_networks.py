@@ -29,6 +29,12 @@ def known_contacts(target: Target) -> list[tuple[int, int]]:
     return sorted(set(touching([each for each in target.restraints if not each.impossible])))
 
 
+def network_device() -> str:
+    from drfold_lib.networks.running import device_name
+
+    return device_name()
+
+
 def in_batches(predict: Callable[[list[Task]], list[Arrays]]) -> Callable[[Task], Arrays]:
     """On a GPU, compute a task together with the next ones of like length, and store theirs."""
 
