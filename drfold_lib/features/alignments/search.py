@@ -17,15 +17,19 @@ from drfold_lib.structure.nucleotides import chain_index, decode
 
 #: The programs, and the Debian package of each.
 PROGRAMS = dict.fromkeys(("makeblastdb", "blastn"), "ncbi-blast+") | dict.fromkeys(
-    ("cmbuild", "cmcalibrate", "cmsearch"), "infernal"
+    ("cmbuild", "cmsearch"), "infernal"
 )
 #: RNAcmap's BLAST threshold. Its E-value of 10 for Infernal suits NCBI's nt; in a smaller database
 #: ten chance hits would swamp the homologues, so ours is Infernal's default.
 _BLAST_E_VALUE, _MODEL_E_VALUE = 0.001, 0.01
 _MAX_SEEDS = 2000
-#: Megabases of random sequence for the calibration: a sixtieth of Infernal's default.
-_CALIBRATION_SIZE = 0.025
-#: Neither program finds a shorter chain above chance, and a longer one takes hours to calibrate.
+#: In place of `cmcalibrate`, which is either slow or noisy, every model has the same tail of chance
+#: scores: 2 ** -(bits + 4) hits for each nucleotide searched. The fields are the slope, two
+#: locations, the nucleotides and hits of the sample, and the share of them in the tail.
+_TAILS = "".join(
+    f"ECM{mode} 0.69315 -4 6 1000000 1000000 0.001\n" for mode in ("LC", "GC", "LI", "GI")
+)
+#: Neither program finds a shorter chain above chance, and a longer one is slow to align.
 MIN_LENGTH, MAX_LENGTH = 20, 1000
 _INDEX, _HEAD_BYTES = "homologues", 1 << 16
 
@@ -99,7 +103,8 @@ def _search_chain(
     (work / "seeds.sto").write_text(_stockholm([sequence, *seeds], partners))
     threads = ("--cpu", cores if cores > 1 else 0)
     _run(work, "cmbuild", "--hand", "model.cm", "seeds.sto")
-    _run(work, "cmcalibrate", *threads, "-L", _CALIBRATION_SIZE, "model.cm")
+    model = work / "model.cm"
+    model.write_text(model.read_text("latin-1").replace("\nCM\n", f"\n{_TAILS}CM\n", 1), "latin-1")
     options = ["--noali", "--incE", _MODEL_E_VALUE, "-o", "report.txt", "-A", "hits.sto"]
     # Debian's wrappers of these programs split arguments at spaces.
     (work / "database.fa").symlink_to(database.resolve())

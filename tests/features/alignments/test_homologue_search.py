@@ -49,6 +49,22 @@ def test_a_stranger_has_no_hit(database):
     assert search(("AUAUCCUAGAUUUAGGAUAU",), database[0]) is None
 
 
+def test_distant_members_are_found_and_random_sequence_gives_none(tmp_path):
+    """Members keep the query's pairs, with other letters in a quarter of them."""
+    rng, query = np.random.default_rng(1), "GGCGUCAGCUUCGGCUGACGCCAAUAGCAGGUCCGAAAGGACCUGCAU"
+    partners, records = predict_pairs((query,)).partners(len(query)), []
+    for _ in range(10):
+        letters = list(query)
+        for index in np.flatnonzero(partners > np.arange(len(query)))[rng.integers(4) :: 4]:
+            letters[index], letters[partners[index]] = rng.choice(["AU", "UA", "GC", "CG"])
+        records.append("".join(letters))
+    noise = [decode(rng.integers(4, size=1000)) for _ in range(50)]
+    path = tmp_path / "genomes.fa"
+    path.write_text("".join(f">g{n}\n{each}\n" for n, each in enumerate(records + noise)))
+    index_database(path, path.with_name("an index"))
+    assert set(map(decode, search((query,), path).rows)) == {query, *records}
+
+
 def test_a_missing_program_is_named_with_its_package(database, monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(InputError, match="blastn.*cmsearch.*install infernal ncbi-blast"):
