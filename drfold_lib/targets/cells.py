@@ -14,7 +14,7 @@ from drfold_lib.targets.restraints import read_restraints
 from drfold_lib.targets.sequences import parse_sequence
 from drfold_lib.targets.target import Record, Target
 
-MAX_MODEL_FILES = 100
+MAX_MODEL_FILES, MAX_CHARACTERS = 100, 1_000_000
 #: No list of numbers ends so, and dot-bracket only if it has pseudoknots and no plain pair.
 _FILE_NAME = re.compile(r"[^()<>]*\.(?!x+$)[A-Za-z]{2,}")
 #: DMS methylates the Watson-Crick edge of these alone.
@@ -24,6 +24,9 @@ _DMS_REPORTS = "AC"
 def sequence_of(record: Record) -> Target:
     if record.problem:
         raise InputError(record.problem)
+    for name in ("sequence", "structure"):
+        if (size := len(getattr(record, name))) > MAX_CHARACTERS:
+            raise InputError(f"the {name} has {size:,} characters and is far too long; split it")
     chains, note = parse_sequence(record.sequence)
     return Target(record.id, chains, note="; ".join(filter(None, (record.note, note))))
 

@@ -14,11 +14,11 @@ from drfold_lib.targets.target import Record
 #: In characters. YAML's parser is slow, and JSON's needs many times the text's memory.
 MAX_JSON, MAX_YAML = 30_000_000, 200_000
 #: Fields that say nothing of the molecule.
-_LABELS = {"name", "description", "dialect", "version", "modelSeeds", "userCCD", "userCCDPath"}
+_LABELS = re.compile(r"name|description|(note|comment|remark)s?|dialect|version|modelSeeds")
 #: Boltz's `>A|rna` and Chai's `>rna|name=A` head the chains of one complex.
 _KINDS = "(rna|dna|protein|ccd|smiles|ligand|glycan)"
 _CHAIN = re.compile(rf"(\w{{1,4}})\|{_KINDS}(?:\|(.*))?|{_KINDS}\|name=(\S*)", re.IGNORECASE)
-_EMPTY: tuple[object, ...] = (None, "", [], False, "empty", "null", "false", "False")
+_EMPTY: tuple[object, ...] = (None, "", [], False, "empty", "null", "false", "False", "FALSE")
 
 
 def job_records(text: str, name: str, is_json: bool) -> Iterator[Record]:
@@ -38,9 +38,8 @@ def job_records(text: str, name: str, is_json: bool) -> Iterator[Record]:
             raise InputError(
                 f"job {number}: no list of sequences; give a job for AlphaFold 3 or Boltz"
             )
-        own = job.get("name")
-        record = Record(number, str(own) if isinstance(own, str | int) else name, unit="job")
-        yield _with_chains(record, job)
+        own = str(job["name"]).strip() if isinstance(job.get("name"), str | int) else ""
+        yield _with_chains(Record(number, own or name, unit="job"), job)
 
 
 def as_complex(records: list[Record], name: str) -> list[Record]:
@@ -124,8 +123,8 @@ def _alignment(molecules: list[dict[str, Any]], chains: int) -> str:
 
 
 def _check_all_read(fields: dict[str, Any], read: set[str]) -> None:
-    for name in sorted(fields.keys() - read - _LABELS):
-        if fields[name] not in _EMPTY:
+    for name in sorted(fields.keys() - read):
+        if fields[name] not in _EMPTY and not _LABELS.fullmatch(name):
             raise InputError(f"{name!r} would not be read; remove it, or give it in a sheet")
 
 
@@ -140,13 +139,13 @@ def _listed(value: object) -> list[Any]:
 
 
 def _text(value: object, name: str) -> str:
-    if not isinstance(value, str | int):
+    if not isinstance(value, str | int | float):
         raise InputError(f"the {name} is missing or is not text; add it")
     return str(value)
 
 
 def _whole(value: object, name: str, most: int) -> int:
-    digits = _text(value, name)
+    digits = _text(value, name).removesuffix(".0")
     if not (re.fullmatch(r"\d{1,9}", digits) and 1 <= int(digits) <= most):
         raise InputError(f"the {name} is {digits[:20]!r}; give a whole number from 1 to {most}")
     return int(digits)

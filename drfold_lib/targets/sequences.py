@@ -9,7 +9,6 @@ from drfold_lib.structure.model import CHAIN_NAMES
 from drfold_lib.structure.nucleotides import CHAIN_SEPARATOR
 from drfold_lib.targets.modifications import with_parents
 
-MAX_CHARACTERS = 1_000_000
 #: How a heading or a remark says that a sequence is written backwards.
 BACKWARDS = re.compile(
     r"(?<![a-z\d])3(['′’]?[\s_-]?(to|→|>)[\s_-]?5|['′’]\s?[-–—]*>?\s?5|[-–—]5(?=['′’]))(?![a-z\d])"
@@ -35,8 +34,6 @@ def parse_chains(text: str) -> tuple[str, ...]:
 
 def parse_sequence(text: str) -> tuple[tuple[str, ...], str]:
     """The chains of `text` in the letters ACGUN, and a note of how they differ from the text."""
-    if len(text) > MAX_CHARACTERS:
-        raise InputError(f"the sequence has {len(text):,} characters and is far too long; split it")
     if not text.strip():
         raise InputError("the sequence is empty; add one or remove the record")
     if re.fullmatch("[ACGU]+", text):

@@ -36,7 +36,7 @@ def read_text(path: Path, megabytes: int = MAX_MEGABYTES) -> str:
             f"{path}: holds more than the limit of {megabytes} MB of text; cut it down"
         )
     if "\0" in text[:100]:
-        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8")
+        raise InputError(f"{path}: has NUL characters, as UTF-16 does; save it as UTF-8")
     return text
 
 
