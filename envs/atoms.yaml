@@ -9,7 +9,7 @@ dependencies:
       - llvmlite==0.50.0
       - numba==0.68.1
       - numpy==2.4.6
-      - openmm==8.6.1
+      - openmm==8.3.1
       - pdbfixer==1.12.0
       - scipy==1.17.1
       - wadler-lindig==0.1.8

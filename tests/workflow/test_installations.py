@@ -1,10 +1,11 @@
 import os
+import re
 import shutil
 import sys
 import sysconfig
 import tomllib
 import venv
-from importlib.metadata import requires
+from importlib.metadata import distributions, requires
 from pathlib import Path
 
 import pytest
@@ -14,7 +15,7 @@ from packaging.utils import canonicalize_name
 
 
 def pins(lines):
-    pairs = (line.split("==") for line in lines if not line.startswith("#"))
+    pairs = (line.split(";")[0].split("==") for line in lines if not line.startswith("#"))
     return {canonicalize_name(name): version for name, version in pairs}
 
 
@@ -41,6 +42,27 @@ def test_the_lock_file_meets_every_requirement(checkout, locked):
     project = tomllib.loads((checkout / "pyproject.toml").read_text())["project"]
     for need in map(Requirement, project["dependencies"] + project["optional-dependencies"]["dev"]):
         assert locked[canonicalize_name(need.name)] in need.specifier
+
+
+def test_the_lock_file_leaves_nothing_unpinned(locked):
+    # PyTorch's CUDA build has needs of its own.
+    installed = {canonicalize_name(each.name) for each in distributions()} - {"torch"}
+    assert set().union(*map(needs, installed & set(locked))) <= set(locked)
+
+
+def test_the_cuda_platform_is_that_of_the_locked_openmm(checkout, locked):
+    project = tomllib.loads((checkout / "pyproject.toml").read_text())["project"]
+    cuda = pins(project["optional-dependencies"]["cuda"])
+    assert cuda["openmm"] == cuda["openmm-cuda-12"] == locked["openmm"]
+
+
+def test_the_container_recipe_copies_what_the_wheel_is_built_from(checkout):
+    build = tomllib.loads((checkout / "pyproject.toml").read_text())["tool"]["hatch"]["build"]
+    wheel = build["targets"]["wheel"]
+    recipe = (checkout / "envs" / "apptainer.def").read_text()
+    copied = set(re.findall(r"^ +(\S+) /opt/drfold/\1$", recipe, re.MULTILINE))
+    assert {*wheel["packages"], *wheel["force-include"]} <= copied
+    assert all((checkout / name).exists() for name in copied)
 
 
 def test_environments_pin_what_the_lock_file_pins(checkout, locked):
