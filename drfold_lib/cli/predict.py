@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from drfold_lib.cli.status import echo_failures, echo_tally
+from drfold_lib.errors import InputError
 
 if TYPE_CHECKING:
     from drfold_lib.pipeline.planning import Request
@@ -18,7 +19,8 @@ class Deployment(StrEnum):
     conda = "conda"
 
 
-Targets = Annotated[Path, typer.Argument(help="A FASTA file, or a TSV or CSV sheet.")]
+_TARGETS = typer.Argument(help="A FASTA file, a sheet, or a job for AlphaFold 3 or Boltz.")
+Targets = Annotated[Path, _TARGETS]
 Output = Annotated[Path, typer.Option("--output", "-o", help="The result folder.")]
 Cores = Annotated[int | None, typer.Option("--cores", "-c", min=1, help="Cores to use [1].")]
 Database = Annotated[Path | None, typer.Option(help="A FASTA file to search for homologues.")]
@@ -39,8 +41,12 @@ Forcerun = Annotated[
 
 
 def predict(
-    targets: Targets,
     output: Output,
+    targets: Annotated[Path | None, _TARGETS] = None,
+    sequence: Annotated[
+        list[str] | None,
+        typer.Option(metavar="SEQ", help="One RNA, in place of a file; & joins chains."),
+    ] = None,
     cores: Cores = None,
     models: Annotated[int | None, typer.Option(help="Models for each target [5].")] = None,
     library: Annotated[Path | None, typer.Option(help="A template library.")] = None,
@@ -61,8 +67,10 @@ def predict(
     """Predict structures. Run it again to resume, or after changing targets or settings."""
     from drfold_lib.pipeline.planning import Request
 
+    if len(sequence or ()) + (targets is not None) != 1:
+        raise InputError("give either a file of targets or one --sequence, with & between chains")
     options = {
-        "targets": targets,
+        "targets": targets or output,
         "output": output,
         "models": models,
         "library": library,
@@ -70,7 +78,8 @@ def predict(
         "database": database,
         "weights": weights,
     }
-    _run(options, config, Request(cores, until, forcerun or ()), profile, sdm, dry_run)
+    request = Request(cores, until, forcerun or ())
+    _run(options, config, request, profile, sdm, dry_run, *sequence or ())
 
 
 def contacts(
@@ -99,6 +108,7 @@ def _run(
     profile: str | None,
     sdm: Deployment | None,
     dry_run: bool,
+    sequence: str | None = None,
 ) -> None:
     from drfold_lib.pipeline import launching
     from drfold_lib.pipeline.configuration import load_settings
@@ -106,13 +116,16 @@ def _run(
     from drfold_lib.pipeline.results.summary import report_path
     from drfold_lib.pipeline.running.progress import edited_notes, job_failure
     from drfold_lib.pipeline.stages import REPORT
+    from drfold_lib.targets.reading import typed_target
 
     given = {name: value for name, value in options.items() if value is not None}
     settings = load_settings(config, given)
+    targets = None if sequence is None else [typed_target(sequence, settings.max_length)]
     if dry_run:
-        _echo_plan(*launching.preview(settings, request))
+        _echo_plan(*launching.preview(settings, request, targets))
         return
-    result = launching.predict(settings, request, profile, ["--sdm", sdm.value] if sdm else [])
+    deployment = ["--sdm", sdm.value] if sdm else []
+    result = launching.predict(settings, request, profile, deployment, targets)
     for line in edited_notes(result.edited):
         typer.echo(line, err=True)
     echo_failures([(o.row, o.message) for o in result.outcomes if o.status == "failed"], err=True)

@@ -21,6 +21,7 @@ from drfold_lib.pipeline.running.compiling import user_cache, writable
 from drfold_lib.pipeline.running.machine import machine_megabytes
 from drfold_lib.pipeline.running.progress import memory_note, passing_on_errors, showing_progress
 from drfold_lib.pipeline.settings import Settings
+from drfold_lib.targets.target import Target
 
 _PROFILES = WORKFLOW / "workflow" / "profiles"
 #: The estimated seconds up to which starting a process for each job would be much of a run's cost.
@@ -39,9 +40,11 @@ class Result(NamedTuple):
     edited: set[Path]
 
 
-def preview(settings: Settings, request: Request) -> tuple[Plan, list[Row]]:
+def preview(
+    settings: Settings, request: Request, targets: list[Target] | None = None
+) -> tuple[Plan, list[Row]]:
     """What `predict` would do. Nothing in the result folder changes."""
-    planner = Planner(read_inputs(settings), request)
+    planner = Planner(read_inputs(settings, targets), request)
     planner.add_all()
     return planner.plan, list(planner.rows.values())
 
@@ -51,13 +54,15 @@ def predict(
     request: Request | None = None,
     profile: str | None = None,
     snakemake_options: Sequence[str] = (),
+    targets: list[Target] | None = None,
 ) -> Result:
     """Plan what is missing from the result folder, and have Snakemake make it.
 
     With no profile and no options, a small run that leaves nothing to schedule does without it.
+    `targets` stand in for the file that `settings` name.
     """
     request = request or Request()
-    inputs, results = read_inputs(settings), ResultFolder(settings.output)
+    inputs, results = read_inputs(settings, targets), ResultFolder(settings.output)
     options = ["--profile", _located(profile or "local"), *snakemake_options]
     if request.cores:
         options += ["--cores", str(request.cores)]

@@ -39,6 +39,13 @@ def read_targets(path: Path, max_length: int = MAX_LENGTH) -> list[Target]:
     return [_checked(record, path, max_length) for record in records]
 
 
+def typed_target(sequence: str, max_length: int) -> Target:
+    """The target of a sequence on the command line."""
+    record = Record(0, "sequence", sequence)
+    with located("--sequence"):
+        return with_knowledge(sequence_of(record), record, Path(), max_length)
+
+
 def target_lines(path: Path) -> list[str]:
     return read_lines(path, MAX_MEGABYTES, SHEET.find_header)
 
