@@ -9,9 +9,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from drfold_lib.errors import InputError
+from drfold_lib.targets.text import MAX_LINE
 
-#: Lines above the header; and characters in a header and in a row.
-_MAX_TITLE, _MAX_HEADER, _MAX_ROW = 100, 20_000, 10_000_000
+#: Lines above the header; and characters in a header.
+_MAX_TITLE, _MAX_HEADER = 100, 20_000
 #: A remark in brackets, as in `max (Å)`.
 REMARK = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
 #: That, a direction, and what people put around and between the words of a heading.
@@ -131,13 +132,8 @@ def title_lines(lines: list[str]) -> list[str]:
 
 
 def _split(lines: list[str], start: int, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    if max(map(len, lines)) > _MAX_ROW:
-        line = max(range(len(lines)), key=lambda index: len(lines[index])) + 1
-        raise InputError(
-            f"line {line}: longer than the limit of {_MAX_ROW:,} characters; remove it"
-        )
     # A sequence that is too long must fail alone, not stop the reader.
-    csv.field_size_limit(max(csv.field_size_limit(), _MAX_ROW))
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
     # Where spaces part the cells, a unit still belongs to the heading before it.
     header = re.sub(r" +(?=[(\[])", "", lines[start]) if delimiter == " " else lines[start]
     body = itertools.chain(

@@ -11,7 +11,8 @@ from drfold_lib.errors import InputError
 
 #: Millions of characters in a file, once unpacked, unless its reader allows more.
 MAX_MEGABYTES = 10
-MAX_LINES = 5_000_000
+#: Lines in a file, and characters in a line.
+MAX_LINES, MAX_LINE = 5_000_000, 30_000_000
 #: How R and spreadsheets write a missing value.
 _MISSING = ("", "na", "n/a", "#n/a", "nan", "none", "null", "-", "–", "—")
 
@@ -53,7 +54,10 @@ def read_lines(
     if text.count("\n") > MAX_LINES:
         raise InputError(f"{path}: has more than the limit of {MAX_LINES:,} lines; cut it down")
     # Files that were joined end to end keep their byte-order marks.
-    return text.replace("\ufeff", "").split("\n")
+    lines = text.replace("\ufeff", "").split("\n")
+    if max(map(len, lines)) > MAX_LINE:
+        raise InputError(f"{path}: has a line of more than the limit of {MAX_LINE:,} characters")
+    return lines
 
 
 @contextmanager

@@ -50,6 +50,12 @@ def test_a_workbook_that_unpacks_to_too_much(tmp_path):
         read_targets(tmp_path / "a.xlsx")
 
 
+def test_an_endless_line(tmp_path):
+    (tmp_path / "a.fa").write_text(">a\n" + "A C " * 8_000_000)
+    with pytest.raises(InputError, match="limit of 30,000,000 characters"):
+        read_targets(tmp_path / "a.fa")
+
+
 def test_a_huge_job(tmp_path):
     (tmp_path / "a.yaml").write_text("sequences:\n" + "- rna: {sequence: ACGU}\n" * 10_000)
     with pytest.raises(InputError, match="limit of 200,000 characters"):

@@ -95,7 +95,7 @@ def _fasta_rows(lines: list[str]) -> list[Row]:
         if line.startswith(">"):
             records.append((next(iter(line[1:].split()), ""), []))
         elif records and not line.startswith(("#", ";")):
-            records[-1][1].extend(line.split())
+            records[-1][1].append("".join(line.split()))
     return [(name, "".join(parts)) for name, parts in records if name.lower() not in _ANNOTATIONS]
 
 
