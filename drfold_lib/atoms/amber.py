@@ -1,32 +1,30 @@
 """Tethered energy minimisation in OpenMM, with the RNA part of AMBER14 (OL3)."""
 
 import functools
-from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Iterator
 
 import numpy as np
 import openmm
-from jaxtyping import Bool, Float, Int
-from openmm import app, unit
+from jaxtyping import Bool, Float
+from openmm import unit
 
-from drfold_lib.atoms.protonation import Molecule, topology
+from drfold_lib.atoms.descent import Springs, Vectors, descend
+from drfold_lib.atoms.parameters import Parameters, Terms, parameters_of
+from drfold_lib.atoms.protonation import Molecule, particle_order
 from drfold_lib.devices import chosen_device
-from drfold_lib.structure.geometry import dihedral_angle
 from drfold_lib.structure.model import Structure
 
 #: In nm. The reaction field fades charges out towards it, which stands in for water and ions.
-CUTOFF = 0.8
+CUTOFF = 0.6
 _NM = 0.1
-#: In kJ/mol/nm: the RMS force at which minimisation stops early.
-_TOLERANCE = 10.0
-_CENTRES = ("C1'", "C2'", "C3'", "C4'")
+#: In kJ/mol for each residue: minimisation has converged when a step gains less.
+_TOLERANCE = 9.0
+#: AMBER's factors for the charges and the Lennard-Jones energy of atoms three bonds apart.
+_ONE_FOUR = 1 / 1.2, 1 / 2
 #: In kJ/mol. The wall starts at an improper torsion's sine that no relaxed centre falls to.
 _WALL, _WALL_SINE = 5000.0, 0.35
-
-
-@functools.cache
-def _force_field() -> app.ForceField:
-    return app.ForceField("amber14/RNA.OL3.xml")
+#: In nm. OpenMM lists neighbours anew long before an atom has moved this far.
+_FAR = 0.5
 
 
 def best_platform() -> str:
@@ -55,32 +53,49 @@ def _context(system: openmm.System, platform: str, threads: int) -> openmm.Conte
     )
 
 
-@dataclass(frozen=True, eq=False)
 class Amber:
     """The force field applied to one sequence. It serves every model of that sequence."""
 
-    system: openmm.System
-    tethers: openmm.CustomExternalForce
-    #: Which of a molecule's atoms each particle is.
-    order: Int[np.ndarray, " atom"]
-    #: The particles that are heavy atoms of the structure.
-    heavy: Int[np.ndarray, " heavy"]
+    def __init__(
+        self, structure: Structure, links: Bool[np.ndarray, " res-1"], molecule: Molecule
+    ) -> None:
+        parameters = parameters_of(structure, links)
+        self.system = _system(parameters)
+        #: Which of a molecule's atoms each particle is.
+        self.order = particle_order(structure, molecule)[0]
+        self._heavy = self.order < structure.present.sum()
+        self._springs, self._tolerance = Springs(parameters), _TOLERANCE * len(structure)
+        self._contexts: dict[tuple[str, int], openmm.Context] = {}
 
     def minimise(
         self, molecule: Molecule, stiffness: float, steps: int, platform: str, threads: int
     ) -> Float[np.ndarray, "heavy 3"]:
         """The heavy atoms in Å, each tethered to its start with `stiffness` kJ/mol/Å²."""
         centre = molecule.positions.mean(0)
-        start = (molecule.positions[self.order] - centre) * _NM
-        for tether, particle in enumerate(self.heavy.tolist()):
-            self.tethers.setParticleParameters(tether, particle, start[particle].tolist())
-        # A used context keeps its neighbour list, whose order would change the rounding.
-        context = _context(self.system, platform, threads)
-        context.setParameter("stiffness", stiffness / _NM**2)
-        context.setPositions(start)
-        openmm.LocalEnergyMinimizer.minimize(context, _TOLERANCE, steps)
-        positions = context.getState(getPositions=True).getPositions(asNumpy=True)
-        return positions.value_in_unit(unit.angstrom)[self.heavy] + centre
+        start, tethers = molecule.positions[self.order] - centre, 2 * stiffness * self._heavy
+        context = self._context_for(start, platform, threads)
+
+        def objective(x: Vectors) -> tuple[float, Vectors]:
+            context.setPositions(x * _NM)
+            state, pull = context.getState(energy=True, forces=True), tethers[:, None] * (start - x)
+            energy = state.getPotentialEnergy().value_in_unit(unit.kilojoule_per_mole)
+            forces = state.getForces(asNumpy=True).value_in_unit_system(unit.md_unit_system)
+            return energy + np.vdot(pull, start - x) / 2, forces * _NM + pull
+
+        solve = self._springs.solver(start, tethers)
+        relaxed = descend(objective, start, solve, steps, self._tolerance)
+        self._contexts[platform, threads] = context
+        return relaxed[self._heavy] + centre
+
+    def _context_for(self, start: Vectors, platform: str, threads: int) -> openmm.Context:
+        """The last one, unless it could remember anything that would change the rounding: a
+        neighbour list that is still good, or on a GPU the order of the atoms."""
+        used = self._contexts.pop((platform, threads), None)
+        if used is not None and platform == "CPU":
+            last = used.getState(positions=True).getPositions(asNumpy=True)
+            if np.abs(last.value_in_unit(unit.nanometer) - start * _NM).max() > _FAR:
+                return used
+        return _context(self.system, platform, threads)
 
 
 _latest: dict[tuple[str, bytes], Amber] = {}
@@ -91,51 +106,39 @@ def amber_for(structure: Structure, links: Bool[np.ndarray, " res-1"], molecule:
     key = structure.sequence, links.tobytes() + structure.present.tobytes()
     if key not in _latest:
         _latest.clear()
-        _latest[key] = _parameterise(structure, links, molecule)
+        _latest[key] = Amber(structure, links, molecule)
     return _latest[key]
 
 
-def _parameterise(
-    structure: Structure, links: Bool[np.ndarray, " res-1"], molecule: Molecule
-) -> Amber:
-    built, order = topology(structure, links, molecule)
-    system = _force_field().createSystem(
-        built,
-        nonbondedMethod=app.CutoffNonPeriodic,
-        nonbondedCutoff=CUTOFF * unit.nanometer,
-        removeCMMotion=False,
-    )
-    tethers = openmm.CustomExternalForce("stiffness * ((x-x0)^2 + (y-y0)^2 + (z-z0)^2)")
-    tethers.addGlobalParameter("stiffness", 0.0)
-    for name in ("x0", "y0", "z0"):
-        tethers.addPerParticleParameter(name)
-    heavy = np.flatnonzero(order < structure.present.sum())
-    for particle in heavy.tolist():
-        tethers.addParticle(particle, [0.0, 0.0, 0.0])
-    system.addForce(tethers)
-    system.addForce(_chirality_guard(built, molecule.positions[order]))
-    return Amber(system, tethers, order, heavy)
-
-
-def _chirality_guard(
-    built: app.Topology, positions: Float[np.ndarray, "atom 3"]
-) -> openmm.CustomTorsionForce:
-    """Walls that keep each ribose centre and its hydrogen on the side where they are.
+def _system(parameters: Parameters) -> openmm.System:
+    """AMBER, and walls that keep each ribose centre and its hydrogen on their side.
 
     AMBER itself favours neither hand, and one step away from a clash can carry a hydrogen through.
     """
-    neighbours: dict[int, list[app.Atom]] = defaultdict(list)
-    for bond in built.bonds():
-        for centre, other in (bond, bond[::-1]):
-            if centre.name in _CENTRES:
-                neighbours[centre.index].append(other)
-    torsions = []
-    for centre, around in neighbours.items():
-        hydrogen, a, b, c = (n.index for n in sorted(around, key=lambda n: n.element.atomic_number))
-        torsions += [(a, b, c, centre), (a, b, centre, hydrogen)]
-    sides = np.sign(dihedral_angle(*positions[np.transpose(torsions)]))
-    guard = openmm.CustomTorsionForce(f"{_WALL} * max(0, {_WALL_SINE} - side * sin(theta))^2")
-    guard.addPerTorsionParameter("side")
-    for atoms, side in zip(torsions, sides.tolist(), strict=True):
-        guard.addTorsion(*atoms, [side])
-    return guard
+    system, nonbonded = openmm.System(), openmm.NonbondedForce()
+    nonbonded.setNonbondedMethod(openmm.NonbondedForce.CutoffNonPeriodic)
+    nonbonded.setCutoffDistance(CUTOFF)
+    for values in parameters.atoms.values.tolist():
+        # Nothing here depends on mass.
+        system.addParticle(1.0)
+        nonbonded.addParticle(*values)
+    nonbonded.createExceptionsFromBonds(parameters.bonds.particles.tolist(), *_ONE_FOUR)
+    bonds, angles = openmm.HarmonicBondForce(), openmm.HarmonicAngleForce()
+    for row in _rows(parameters.bonds):
+        bonds.addBond(*row)
+    for row in _rows(parameters.angles):
+        angles.addAngle(*row)
+    torsions = openmm.PeriodicTorsionForce()
+    for a, b, c, d, periodicity, phase, constant in _rows(parameters.torsions):
+        torsions.addTorsion(a, b, c, d, int(periodicity), phase, constant)
+    walls = openmm.CustomTorsionForce(f"{_WALL} * max(0, {_WALL_SINE} - side * sin(theta))^2")
+    walls.addPerTorsionParameter("side")
+    for *atoms, side in _rows(parameters.centres):
+        walls.addTorsion(*atoms, [side])
+    for force in (nonbonded, bonds, angles, torsions, walls):
+        system.addForce(force)
+    return system
+
+
+def _rows(terms: Terms) -> Iterator[tuple[float, ...]]:
+    return zip(*terms.particles.T.tolist(), *terms.values.T.tolist(), strict=True)

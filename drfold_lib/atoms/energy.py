@@ -8,7 +8,7 @@ and has no minimum at a mirror image, so an inverted centre turns back by itself
 from typing import NamedTuple, Self
 
 import numpy as np
-from jaxtyping import Float, Int
+from jaxtyping import Bool, Float, Int
 from numba import njit
 
 from drfold_lib.atoms.fitting import FAST, ZERO, Row, add, add_outer, best_fit, dot, point
@@ -40,6 +40,14 @@ class Fragments(NamedTuple):
             references.append((shapes - centroids[:, None])[present])
         starts = np.r_[0, np.concatenate(counts).cumsum()]
         return cls(starts, np.concatenate(atoms), np.concatenate(references))
+
+    def within(self, inside: Bool[np.ndarray, " atom"]) -> tuple[Self, Bool[np.ndarray, " kept"]]:
+        """Those whose atoms are all `inside`, renumbered among those atoms; and which they are."""
+        counts = np.diff(self.starts)
+        kept = np.diff(np.r_[0, (~inside[self.atoms]).cumsum()][self.starts]) == 0
+        members, starts = np.repeat(kept, counts), np.r_[0, counts[kept].cumsum()]
+        atoms = (inside.cumsum() - 1)[self.atoms[members]]
+        return type(self)(starts, atoms, self.references[members]), kept
 
 
 @njit(cache=True, fastmath=FAST, error_model="numpy")

@@ -63,17 +63,13 @@ def misfits(
                 mean = add(mean, 1.0, weighted)
                 sizes += dot(local, weighted)
             sizes -= dot(mean, mean) / total
-            result[row, column] = max(sizes - 2 * best_fit(covariance, sizes / 2)[1], 0.0)
+            result[row, column] = max(sizes - 2 * best_overlap(covariance, sizes / 2), 0.0)
     return result
 
 
 @strict
-def best_fit(b: Matrix, bound: float) -> tuple[Matrix, float]:
-    """The rotation R that maximises the overlap tr(R bᵀ), and that overlap, which is under `bound`.
-
-    Markley's closed form (1993), many times quicker than an SVD. Collinear points, which have no
-    one best rotation, get the identity.
-    """
+def best_overlap(b: Matrix, bound: float) -> float:
+    """The greatest tr(R bᵀ) of any rotation R, by Newton's method down from `bound`."""
     cofactors = (cross(b[1], b[2]), cross(b[2], b[0]), cross(b[0], b[1]))
     determinant = dot(b[0], cofactors[0])
     norm, cofactor_norm = _squared_norm(b), _squared_norm(cofactors)
@@ -87,6 +83,18 @@ def best_fit(b: Matrix, bound: float) -> tuple[Matrix, float]:
         overlap -= step
         if abs(step) < 1e-7 * overlap:
             break
+    return overlap
+
+
+@strict
+def best_fit(b: Matrix, bound: float) -> tuple[Matrix, float]:
+    """The rotation R that maximises the overlap tr(R bᵀ), and that overlap, which is under `bound`.
+
+    Markley's closed form (1993), many times quicker than an SVD. Collinear points, which have no
+    one best rotation, get the identity.
+    """
+    cofactors = (cross(b[1], b[2]), cross(b[2], b[0]), cross(b[0], b[1]))
+    determinant, norm, overlap = dot(b[0], cofactors[0]), _squared_norm(b), best_overlap(b, bound)
     kappa = (overlap * overlap - norm) / 2
     zeta = kappa * overlap - determinant
     if not zeta > 1e-9 * overlap * norm:

@@ -15,8 +15,8 @@ from drfold_lib.metrics.soundness import ROUNDING_MARGIN, required_links, soundn
 from drfold_lib.metrics.stereochemistry import angle_rmsd, bond_rmsd
 from drfold_lib.structure.model import Structure
 
-#: The paper takes 0.03 steps an atom, or 60 at 60 nt. A rebuilt model has only local strain, so
-#: no score gains from more steps than these, whatever its length.
+#: The paper takes 0.03 steps an atom, or 60 at 60 nt. A rebuilt model has only local strain, and
+#: most converge in a few, whatever their length.
 DEFAULT_STEPS = 20
 #: A result must have RMS deviations from ideal geometry under these, in Å and degrees.
 MAX_BOND_RMSD, MAX_ANGLE_RMSD = 0.02, 3.0
@@ -36,7 +36,7 @@ class _Attempt(NamedTuple):
     cautious: bool
 
 
-_ATTEMPTS = (_Attempt(15.0, cautious=False), _Attempt(200.0, cautious=True))
+_ATTEMPTS = (_Attempt(3.0, cautious=False), _Attempt(200.0, cautious=True))
 
 
 def minimise(

@@ -6,12 +6,12 @@ import numpy as np
 from jaxtyping import Bool, Float, Int
 from numba import njit
 from scipy.sparse.csgraph import shortest_path
-from scipy.spatial import KDTree
 
 from drfold_lib.atoms.energy import Positions
 from drfold_lib.atoms.fitting import FAST, add, dot, point
 from drfold_lib.metrics.ideal_geometry import BONDS
 from drfold_lib.metrics.sites import BASE_SITES
+from drfold_lib.structure.neighbours import close_pairs
 from drfold_lib.structure.nucleotides import ATOM_INDEX, ATOM_MASK, ATOM_NAMES
 
 #: In Å, for an atom with its hydrogens. Sugar carbons are the largest.
@@ -21,6 +21,7 @@ _HYDROGEN_BOND = 2.7
 _NEAR_BONDS, _NEAR_FACTOR = 4, 0.85
 #: The list holds pairs within this many Å of contact.
 _SKIN = 1.2
+_REACH = 2 * max(_RADII.values()) + _SKIN
 _SAME, _NEXT, _APART = range(3)
 
 
@@ -71,9 +72,9 @@ class NeighbourList:
             table, sizes = _contact_table(), np.diff(self._starts)
             centres = np.add.reduceat(x, self._starts[:-1]) / sizes[:, None]
             offsets = np.linalg.norm(x - np.repeat(centres, sizes, axis=0), axis=-1)
-            reach = np.maximum.reduceat(offsets, self._starts[:-1]) + table.max() + _SKIN
-            near = KDTree(centres).query_pairs(reach.max() + offsets.max(), output_type="ndarray")
-            near = np.r_[np.repeat(np.arange(len(sizes)), 2).reshape(-1, 2), near]
+            reach = np.maximum.reduceat(offsets, self._starts[:-1]) + _REACH
+            near = close_pairs(centres, reach.max() + offsets.max())
+            near = np.concatenate([np.repeat(np.arange(len(sizes)), 2).reshape(-1, 2), near])
             self._list = _atom_pairs(
                 x, near, centres, reach, self._starts, self._kinds, self._links, table
             )
@@ -109,6 +110,9 @@ def _atom_pairs(
         pairs, contacts, count = np.empty((capacity, 2), np.uint32), np.empty(capacity), 0
         for row in range(len(near)):
             i, j = near[row, 0], near[row, 1]
+            offset = add(point(centres, i), -1.0, point(centres, j))
+            if dot(offset, offset) > (reach[i] + reach[j] - _REACH) ** 2:
+                continue
             relation = _SAME if i == j else _NEXT if j == i + 1 and links[i] else _APART
             for a in range(starts[i], starts[i + 1]):
                 own = point(x, a)

@@ -111,21 +111,33 @@ def atom_index(structure: Structure) -> Int[np.ndarray, "res atom"]:
     return structure.present.cumsum().reshape(structure.present.shape) - 1
 
 
+def particle_order(
+    structure: Structure, molecule: Molecule
+) -> tuple[Int[np.ndarray, " atom"], Int[np.ndarray, " atom"]]:
+    """Which of the molecule's atoms each of OpenMM's particles is, and in which residue."""
+    groups = _groups(structure, molecule)
+    order = np.argsort(groups, kind="stable")
+    return order, (groups[order] + 1) // 2
+
+
+def _groups(structure: Structure, molecule: Molecule) -> Int[np.ndarray, " atom"]:
+    """Twice each atom's residue. A cap has one less, and so comes just before its residue."""
+    groups = 2 * np.nonzero(structure.present)[0]
+    groups = np.r_[groups, groups[molecule.parents[: molecule.caps]] - 1]
+    return np.r_[groups, groups[molecule.parents[molecule.caps :]]]
+
+
 def topology(
     structure: Structure, links: Bool[np.ndarray, " res-1"], molecule: Molecule
-) -> tuple[app.Topology, Int[np.ndarray, " atom"]]:
-    """OpenMM's topology, and which of the molecule's atoms each of its atoms is."""
+) -> app.Topology:
+    """OpenMM's topology, with its atoms in `particle_order`."""
     built, index = app.Topology(), atom_index(structure)
     present, bare = structure.present, hydroxyl_ends(structure)
-    residues, slots = np.nonzero(present)
-    heavy, count = len(residues), len(molecule.positions)
+    slots, groups = np.nonzero(present)[1], _groups(structure, molecule)
+    heavy, count = len(slots), len(molecule.positions)
     names = [ATOM_NAMES[slot] for slot in slots] + [_CAP_OXYGEN] * molecule.caps
     names += [f"H{number % 1000}" for number in range(count - len(names))]
-    # Doubled, so that a cap's residue comes just before the one that it hangs on.
-    groups = np.r_[2 * residues, np.zeros(count - heavy, int)]
-    groups[heavy : heavy + molecule.caps] = groups[molecule.parents[: molecule.caps]] - 1
-    groups[heavy + molecule.caps :] = groups[molecule.parents[molecule.caps :]]
-    order, atoms = np.argsort(groups, kind="stable"), {}
+    order, atoms = particle_order(structure, molecule)[0], {}
     for members in np.split(order, np.flatnonzero(np.diff(groups[order])) + 1):
         group = groups[members[0]]
         if group % 2 or bare[group // 2]:
@@ -143,4 +155,4 @@ def topology(
     joined = index[:-1][links, ATOM_INDEX["O3'"]], index[1:][links, ATOM_INDEX["P"]]
     for a, b in [*bonds, *zip(*joined, strict=True)]:
         built.addBond(atoms[a], atoms[b])
-    return built, order
+    return built

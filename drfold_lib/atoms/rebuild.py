@@ -41,6 +41,8 @@ _STRAIN_ROUNDS, _MAX_ROUNDS = 3, 12
 _LOOSENING, _SLACKENING = 0.25, 0.4
 #: Each round moves strained residues at random by this many Å more than the last did.
 _KICK = 0.25
+#: Mending moves the residues within this many Å of trouble. Each later round reaches further.
+_MENDED, _WIDENING = 10.0, 1.3
 #: The most residues, on average, within so many Å of a residue's centre. Dense natives have 6.
 _MAX_CROWD, _CROWD_RADIUS = 7.5, 10.0
 _MAX_DILATION = 20.0
@@ -76,9 +78,7 @@ def rebuild(
     absent = np.zeros_like(blueprint.mask)
     absent[hydroxyl_ends(structure), PHOSPHATE_SLOTS] = True
     relaxation = Relaxation(blueprint, given, noise, restraints, absent)
-    x = blueprint.laid_on(guessed)[blueprint.mask]
-    for stage in (GHOST, *STAGES):
-        x = relaxation.run(x, stage)
+    x = relaxation.run(blueprint.laid_on(guessed)[blueprint.mask], (GHOST, *STAGES))
     return _mended(structure, relaxation, x, absent, np.random.default_rng(seed))
 
 
@@ -162,6 +162,7 @@ def _mended(
             * troubled[:, None]
         )
         x = x + kicks[np.nonzero(mask)[0]]
-        for stage in FORCEFUL_STAGES if forceful else STAGES:
-            x = relaxation.run(x, stage)
+        radius = _MENDED * _WIDENING ** max(attempt + 1 - _STRAIN_ROUNDS, 0)
+        moving = relaxation.around(x, troubled, radius)
+        x = relaxation.run(x, FORCEFUL_STAGES if forceful else STAGES, moving)
     return model

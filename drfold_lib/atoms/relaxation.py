@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Bool, Float, Int
+from scipy.spatial import KDTree
 
 from drfold_lib.atoms.blueprint import Blueprint
 from drfold_lib.atoms.distances import atom_bounds
@@ -17,6 +18,7 @@ from drfold_lib.atoms.energy import (
 )
 from drfold_lib.atoms.neighbours import NeighbourList
 from drfold_lib.folding import lbfgs
+from drfold_lib.folding.restraints import Bounds
 from drfold_lib.folding.terms import bound_energy
 from drfold_lib.structure.nucleotides import ATOM_NAMES
 from drfold_lib.targets.target import Restraint
@@ -31,10 +33,15 @@ class Stage(NamedTuple):
 
 
 #: Without repulsion, bases pass through each other to their places.
-GHOST = Stage(8.0, 0.0, 30)
-STAGES = (Stage(20.0, 2.0, 50), Stage(100.0, 12.0, 50), Stage(500.0, 40.0, 60))
+GHOST = Stage(8.0, 0.0, 15)
+STAGES = (Stage(20.0, 2.0, 25), Stage(100.0, 12.0, 20), Stage(500.0, 40.0, 25))
 #: For tangles. Strands that are no longer tethered pass through each other and untie.
-FORCEFUL_STAGES = (GHOST, Stage(20.0, 2.0, 80), Stage(100.0, 15.0, 80), Stage(900.0, 100.0, 120))
+FORCEFUL_STAGES = (
+    Stage(8.0, 0.0, 30),
+    Stage(20.0, 2.0, 80),
+    Stage(100.0, 15.0, 80),
+    Stage(900.0, 100.0, 120),
+)
 #: A stage ends early once a step gains less than this for each residue.
 _TOLERANCE = 2e-3
 #: The RMSD in Å past which a flexible fragment's force levels off. Rigid ones never do.
@@ -51,6 +58,20 @@ _MAX_STRAIN, _MAX_OVERLAP = 0.07, 0.7
 _DISTANCE_WEIGHT = 40.0
 #: In Å: a base pair with this RMSD is open.
 _MAX_PAIR_STRAIN = 0.5
+#: In Å: residues whose centres are further apart do not touch, even after one has moved a little.
+_REACH = 14.0
+
+
+class Field(NamedTuple):
+    """The shapes and tethers that hold a set of atoms."""
+
+    rigid: Fragments
+    flexible: Fragments
+    weights: Float[np.ndarray, " flexible"]
+    #: The arguments of `tether_energy`.
+    tethers: tuple[np.ndarray, np.ndarray, np.ndarray, float]
+    #: The atoms that only push and pull on the others.
+    frozen: Int[np.ndarray, " atom"]
 
 
 class Relaxation:
@@ -64,6 +85,7 @@ class Relaxation:
         restraints: Sequence[Restraint] = (),
         absent: Bool[np.ndarray, "res atom"] | None = None,
     ) -> None:
+        self._absent = np.zeros_like(blueprint.mask) if absent is None else absent
         self._blueprint, self._restraints = blueprint, restraints
         self._residue = np.nonzero(blueprint.mask)[0]
         self._rigid = blueprint.rigid_fragments()
@@ -78,36 +100,62 @@ class Relaxation:
         #: From 1 down: how firmly each residue is held to its given place and its flexible shapes.
         self.trust = np.ones(len(blueprint.letters))
 
-    def run(self, x: Positions, stage: Stage) -> Positions:
-        """The atoms after one stage of minimisation from `x`."""
-        trust = self.trust[self._residue]
-        stiffness = np.full(len(self._rigid.starts) - 1, stage.stiffness)
+    def run(
+        self, x: Positions, stages: Sequence[Stage], moving: Bool[np.ndarray, " res"] | None = None
+    ) -> Positions:
+        """The atoms after minimisation from `x`. If only some residues are `moving`, the work is
+        done on them and on the residues that they can feel."""
+        blueprint, x, trust = self._blueprint, x.copy(), self.trust[self._residue]
+        moving = np.ones(len(self.trust), bool) if moving is None else moving
+        region = moving if moving.all() else self._felt_by(x, moving)
+        inside, rows = region[self._residue], np.flatnonzero(region)
+        index, frozen = inside.cumsum() - 1, np.flatnonzero(~moving[self._residue[inside]])
         least = np.minimum.reduceat(trust[self._flexible.atoms], self._flexible.starts[:-1])
         least[: self._suites] = np.maximum(least[: self._suites], _MIN_SUITE_TRUST)
         # Pairs yield only when the whole model does, since most strain has another way out.
         least[self._pairs] = self.trust.max()
-        weights, unread = self._weights * np.sqrt(least), np.zeros(len(stiffness) + len(least))
-        tethers = trust[self._tethered] * self._tethers
-        bounds = None
-        if self._restraints:
-            weight = _DISTANCE_WEIGHT * self.trust.max() ** 2
-            bounds = atom_bounds(self._restraints, self._blueprint, x, weight)
+        (rigid, _), (flexible, kept) = self._rigid.within(inside), self._flexible.within(inside)
+        held = inside[self._tethered]
+        tethers = (trust[self._tethered] * self._tethers)[held]
+        field = Field(
+            rigid,
+            flexible,
+            (self._weights * np.sqrt(least))[kept],
+            (index[self._tethered[held]], self._anchors[held], tethers, 2 * self._spread),
+            frozen,
+        )
+        links = (np.diff(rows) == 1) & blueprint.links[rows[:-1]]
+        neighbours = self._neighbours
+        if not region.all():
+            neighbours = NeighbourList(blueprint.letters[rows], links, self._absent[rows])
+        tolerance = _TOLERANCE * moving.sum() * self.trust.min()
+        for stage in stages:
+            bounds = None
+            if self._restraints:
+                weight = _DISTANCE_WEIGHT * self.trust.max() ** 2
+                pairs, *limits = atom_bounds(self._restraints, blueprint, x, weight)
+                bounds = Bounds(index[pairs].astype(np.int32), *limits)
+            objective = _objective(field, stage, neighbours, bounds)
+            relaxed, _ = lbfgs.minimise(objective, x[inside].ravel(), stage.steps, tolerance, 1.0)
+            x[inside] = relaxed.reshape(-1, 3)
+        return x
 
-        def objective(flat: lbfgs.Vector) -> tuple[float, lbfgs.Vector]:
-            x, gradient = flat.reshape(-1, 3), np.zeros((len(trust), 3))
-            energy = shape_energy(x, gradient, self._rigid, stiffness, _NO_GIVE, unread)
-            energy += shape_energy(x, gradient, self._flexible, weights, _GIVE, unread)
-            energy += tether_energy(
-                x, gradient, self._tethered, self._anchors, tethers, 2 * self._spread
-            )
-            if bounds is not None:
-                energy += bound_energy(bounds, x, gradient)
-            if stage.repulsion:
-                energy += repulsion_energy(x, gradient, *self._neighbours.at(x), stage.repulsion)
-            return energy, gradient.ravel()
+    def around(
+        self, x: Positions, residues: Bool[np.ndarray, " res"], radius: float
+    ) -> Bool[np.ndarray, " res"]:
+        """These residues, and those whose centres are within `radius` Å of one of theirs."""
+        sizes = self._blueprint.mask.sum(1)
+        centres = np.add.reduceat(x, sizes.cumsum() - sizes) / sizes[:, None]
+        return KDTree(centres[residues]).query(centres)[0] < radius
 
-        tolerance = _TOLERANCE * len(self.trust) * self.trust.min()
-        return lbfgs.minimise(objective, x.ravel(), stage.steps, tolerance, 1.0)[0].reshape(-1, 3)
+    def _felt_by(self, x: Positions, moving: Bool[np.ndarray, " res"]) -> Bool[np.ndarray, " res"]:
+        felt = self.around(x, moving, _REACH)
+        for starts, atoms, _ in (self._rigid, self._flexible):
+            owner = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
+            felt[self._residue[atoms[np.isin(owner, owner[moving[self._residue[atoms]]])]]] = True
+        for each in self._restraints:
+            felt[[each.first, each.second]] = True
+        return felt
 
     def strained(self, x: Positions) -> Bool[np.ndarray, " res"]:
         """The residues that are bent out of shape, pressed into others or left unpaired."""
@@ -117,6 +165,28 @@ class Relaxation:
         overlaps = contacts - np.linalg.norm(x[pairs[:, 0]] - x[pairs[:, 1]], axis=-1)
         atoms = np.r_[bent, unpaired, pairs[overlaps > _MAX_OVERLAP].ravel()]
         return np.bincount(self._residue[atoms], minlength=len(self.trust)) > 0
+
+
+def _objective(
+    field: Field, stage: Stage, neighbours: NeighbourList, bounds: Bounds | None
+) -> lbfgs.Objective:
+    stiffness = np.full(len(field.rigid.starts) - 1, stage.stiffness)
+    unread = np.zeros(len(stiffness) + len(field.weights))
+
+    def objective(flat: lbfgs.Vector) -> tuple[float, lbfgs.Vector]:
+        x, gradient = flat.reshape(-1, 3), np.zeros((len(flat) // 3, 3))
+        energy = shape_energy(x, gradient, field.rigid, stiffness, _NO_GIVE, unread)
+        energy += shape_energy(x, gradient, field.flexible, field.weights, _GIVE, unread)
+        energy += tether_energy(x, gradient, *field.tethers)
+        if bounds is not None:
+            energy += bound_energy(bounds, x, gradient)
+        if stage.repulsion:
+            energy += repulsion_energy(x, gradient, *neighbours.at(x), stage.repulsion)
+        if len(field.frozen):
+            gradient[field.frozen] = 0.0
+        return energy, gradient.ravel()
+
+    return objective
 
 
 def _misshapen(

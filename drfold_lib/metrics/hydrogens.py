@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Bool, Float, Int
-from scipy.spatial import KDTree
 
 from drfold_lib.metrics.sites import BASE_SITES, TETRAHEDRAL, away_from, turned, unit
 from drfold_lib.structure.frames import N
+from drfold_lib.structure.geometry import cross
 from drfold_lib.structure.model import Structure
+from drfold_lib.structure.neighbours import quick_tree
 from drfold_lib.structure.nucleotides import ATOM_INDEX, ATOM_NAMES, LETTERS, encode
 
 #: Van der Waals and covalent radii in Å.
@@ -36,6 +37,13 @@ _ACCEPTS = np.array(
         for letter in LETTERS
     ]
 )
+#: Which letters have each hydrogen of a base.
+_BASE_HYDROGENS = {
+    site: np.array([site in BASE_SITES.get(letter, {}).values() for letter in LETTERS])
+    for sites in BASE_SITES.values()
+    for site in sites.values()
+    if site.is_hydrogen
+}
 
 
 class _Kind(NamedTuple):
@@ -75,22 +83,20 @@ _Hydrogens = list[tuple[str, _Kind, Float[np.ndarray, "res 3"]]]
 
 
 def _fixed_hydrogens(structure: Structure) -> _Hydrogens:
-    atom, letters = structure.atom, np.array(list(structure.sequence))[:, None]
+    atom, letters = structure.atom, encode(structure.sequence)
     centres = {name: tuple(map(atom, around)) for name, around in _SUGAR_CENTRES.items()}
     centres["C1'"] = atom("C2'"), atom("O4'"), structure.beads[:, N]
     found = [(name, _ALIPHATIC, away_from(atom(name), *near)) for name, near in centres.items()]
     outward = away_from(atom("C5'"), atom("C4'"), atom("O5'")) * np.cos(TETRAHEDRAL / 2)
-    across = unit(np.cross(atom("C4'") - atom("C5'"), atom("O5'") - atom("C5'")))
+    across = unit(cross(atom("C4'") - atom("C5'"), atom("O5'") - atom("C5'")))
     found += [("C5'", _ALIPHATIC, outward + s * np.sin(TETRAHEDRAL / 2) * across) for s in (1, -1)]
     return found + [
         (
             site.atom,
             _AMINO if site.atom[0] == "N" else _AROMATIC,
-            np.where(letters == letter, site.direction(structure), np.nan),
+            np.where(owners[letters, None], site.direction(structure), np.nan),
         )
-        for letter, sites in BASE_SITES.items()
-        for site in sites.values()
-        if site.is_hydrogen
+        for site, owners in _BASE_HYDROGENS.items()
     ]
 
 
@@ -98,17 +104,19 @@ def _hydroxyl_directions(structure: Structure, others: Spheres) -> Float[np.ndar
     oxygen, carbon, reference = map(structure.atom, ("O2'", "C2'", "C1'"))
     turns = turned(oxygen, carbon, reference, TETRAHEDRAL, _HYDROXYL_TURNS)
     rows = np.flatnonzero(np.isfinite(turns[0]).all(-1))
-    near = KDTree(oxygen[rows]).sparse_distance_matrix(
-        KDTree(others.points),
+    near = quick_tree(oxygen[rows]).sparse_distance_matrix(
+        quick_tree(others.points),
         _HYDROXYL.bond + _HYDROXYL.radius + _RADII["P"][0],
         output_type="ndarray",
     )
     residue, other = rows[near["i"]], near["j"]
+    # The oxygen, C2' and the atoms on C2' are bonded to the hydroxyl, not in its way.
+    apart = np.linalg.norm(others.points[other] - carbon[residue], axis=-1) > _RADII["P"][0]
+    residue, other = residue[apart], other[apart]
     tips = oxygen[residue] + _HYDROXYL.bond * turns[:, residue]
     overlap = _HYDROXYL.radius + others.radii[other] - HYDROGEN_BOND_OVERLAP * others.accepts[other]
-    overlap = np.maximum(overlap - np.linalg.norm(tips - others.points[other], axis=-1), 0.0)
-    # The oxygen, C2' and the atoms on C2' are bonded to the hydroxyl, not in its way.
-    overlap *= np.linalg.norm(others.points[other] - carbon[residue], axis=-1) > _RADII["P"][0]
+    gaps = tips - others.points[other]
+    overlap = np.maximum(overlap - np.sqrt(np.einsum("...k,...k", gaps, gaps)), 0.0)
     strain = [np.bincount(residue, turn**2, len(structure)) for turn in overlap]
     return turns[np.argmin(strain, axis=0), np.arange(len(structure))]
 
@@ -119,7 +127,7 @@ def _spheres(structure: Structure, hydrogens: _Hydrogens) -> Spheres:
     slots = np.array([ATOM_INDEX[name] for name in ATOM_NAMES + parents])
     points = structure.coordinates[:, slots]
     points[:, heavy:] += np.array([[kind.bond] for kind in kinds]) * np.stack(directions, axis=1)
-    placed = np.isfinite(points).all(-1)
+    placed = np.isfinite(points @ np.ones(3))
     residue, column = np.nonzero(placed)
     radii = np.array([_RADII[n[0]] for n in ATOM_NAMES] + [(kind.radius, 0.0) for kind in kinds])
     return Spheres(

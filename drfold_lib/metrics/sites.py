@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from jaxtyping import Float
 
+from drfold_lib.structure.geometry import cross
 from drfold_lib.structure.model import Structure
 
 Vectors = Float[np.ndarray, "*any 3"]
@@ -64,12 +65,12 @@ BASE_SITES = {
 
 def unit(vectors: Vectors) -> Vectors:
     """Of length one; zero stays zero."""
-    return vectors / (np.sqrt((vectors * vectors).sum(-1, keepdims=True)) + 1e-12)
+    return vectors / (np.sqrt(np.einsum("...k,...k", vectors, vectors))[..., None] + 1e-12)
 
 
 def away_from(centre: Vectors, *neighbours: Vectors) -> Vectors:
     """The direction from `centre` opposite to the mean of its bonds."""
-    return unit(np.sum([unit(centre - neighbour) for neighbour in neighbours], axis=0))
+    return unit(unit(centre - np.array(neighbours)).sum(0))
 
 
 def turned(
@@ -78,5 +79,5 @@ def turned(
     """The direction X with this angle parent-centre-X and torsion reference-parent-centre-X."""
     axis, side = unit(centre - parent), reference - parent
     side = unit(side - axis * (side * axis).sum(-1, keepdims=True))
-    across = np.cos(torsion) * side + np.sin(torsion) * np.cross(axis, side)
+    across = np.cos(torsion) * side + np.sin(torsion) * cross(axis, side)
     return np.sin(angle) * across - np.cos(angle) * axis

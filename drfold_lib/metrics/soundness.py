@@ -9,10 +9,11 @@ from dataclasses import dataclass
 
 import numpy as np
 from jaxtyping import Bool, Float, Int
-from scipy.spatial import KDTree
 
 from drfold_lib.structure.frames import N
+from drfold_lib.structure.geometry import cross
 from drfold_lib.structure.model import Structure
+from drfold_lib.structure.neighbours import close_pairs
 from drfold_lib.structure.nucleotides import (
     ATOM_INDEX,
     ATOM_MASK,
@@ -34,6 +35,12 @@ _CENTRES = {
     "C3'": ("C4'", "C2'", "O3'"),
     "C4'": ("C5'", "C3'", "O4'"),
 }
+_CENTRE_SLOTS = np.array(
+    [
+        [ATOM_INDEX.get(name, -1) for name in (centre, *around)]
+        for centre, around in _CENTRES.items()
+    ]
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +93,7 @@ def hydroxyl_ends(structure: Structure) -> Bool[np.ndarray, " res"]:
 
 
 def _placed(structure: Structure) -> Bool[np.ndarray, "res atom"]:
-    return np.isfinite(structure.coordinates).all(-1)
+    return np.isfinite(structure.coordinates @ np.ones(3))
 
 
 def _missing_atoms(structure: Structure) -> Fault | None:
@@ -103,14 +110,10 @@ def _missing_atoms(structure: Structure) -> Fault | None:
 
 
 def _inverted_centres(structure: Structure, margin: float) -> Fault | None:
-    def position(name: str) -> Float[np.ndarray, "res 3"]:
-        return structure.beads[:, N] if name == "N" else structure.atom(name)
-
-    volumes = []
-    for centre, neighbours in _CENTRES.items():
-        a, b, c = (position(name) - position(centre) for name in neighbours)
-        volumes.append((a * np.cross(b, c)).sum(-1))
-    residues, centres = np.nonzero(np.transpose(volumes) <= margin)
+    points = np.concatenate([structure.coordinates, structure.beads[:, N, None]], axis=1)
+    centre, a, b, c = points[:, _CENTRE_SLOTS].transpose(2, 0, 1, 3)
+    volumes = ((a - centre) * cross(b - centre, c - centre)).sum(-1)
+    residues, centres = np.nonzero(volumes <= margin)
     if not len(residues):
         return None
     example = f"{list(_CENTRES)[centres[0]]} of {structure.label(residues[0])}"
@@ -131,7 +134,7 @@ def _bad_links(structure: Structure, margin: float) -> Fault | None:
 def _overlaps(structure: Structure, margin: float) -> Fault | None:
     residue, slot = np.nonzero(_placed(structure))
     points = structure.coordinates[residue, slot]
-    i, j = KDTree(points).query_pairs(MIN_SEPARATION + margin, output_type="ndarray").T
+    i, j = close_pairs(points, MIN_SEPARATION + margin).T
     link = (slot[i] == ATOM_INDEX["O3'"]) & (slot[j] == ATOM_INDEX["P"])
     link &= (residue[j] == residue[i] + 1) & np.r_[required_links(structure), False][residue[i]]
     overlapping = (residue[i] != residue[j]) & ~link

@@ -11,6 +11,7 @@ from drfold_lib.structure.frames import C4, N, P
 _GROWTH = 1.09
 FAR = 110.0
 DIHEDRAL_BINS = 36
+_NEXT, _LAST = np.array([[1, 2, 0], [2, 0, 1]])
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,11 @@ BIN_COUNTS = {
 } | dict.fromkeys(DIHEDRALS, DIHEDRAL_BINS + 1)
 
 
+def cross(a: Float[np.ndarray, "*any 3"], b: Float[np.ndarray, "*any 3"]) -> np.ndarray:
+    """As `np.cross`, which for a few hundred vectors spends most of its time on their shapes."""
+    return a[..., _NEXT] * b[..., _LAST] - a[..., _LAST] * b[..., _NEXT]
+
+
 def dihedral_angle(
     a: Float[np.ndarray, "*any 3"],
     b: Float[np.ndarray, "*any 3"],
@@ -62,6 +68,6 @@ def dihedral_angle(
 ) -> Float[np.ndarray, " *any"]:
     """The torsion a-b-c-d in radians, by the IUPAC sign convention."""
     axis = c - b
-    first, second = np.cross(b - a, axis), np.cross(axis, d - c)
+    first, second = cross(b - a, axis), cross(axis, d - c)
     sine = ((b - a) * second).sum(-1) * np.linalg.norm(axis, axis=-1)
     return np.arctan2(sine, (first * second).sum(-1))

@@ -9,7 +9,14 @@ from typing import Self
 import numpy as np
 from jaxtyping import Bool, Float, Int, Shaped
 
-from drfold_lib.structure.nucleotides import ATOM_INDEX, ATOM_NAMES, chain_index, split_chains
+from drfold_lib.structure.nucleotides import (
+    ATOM_INDEX,
+    ATOM_NAMES,
+    IS_PURINE,
+    chain_index,
+    encode,
+    split_chains,
+)
 
 CHAIN_NAMES = string.ascii_uppercase + string.ascii_lowercase + string.digits
 #: C4'(i)-P(i+1) is 3.6-3.9 Å in every rotamer; beyond this the chain is broken.
@@ -91,9 +98,9 @@ class Structure:
     def chain_index(self) -> Int[np.ndarray, " res"]:
         """Chains counted from 0, in order."""
         ends = self.chain_names[1:] != self.chain_names[:-1]
-        return np.r_[
-            0, np.cumsum(ends if self.pieces is None else ends | (np.diff(self.pieces) != 0))
-        ]
+        if self.pieces is not None:
+            ends |= self.pieces[1:] != self.pieces[:-1]
+        return np.concatenate([[0], ends.cumsum()])
 
     @property
     def chains(self) -> tuple[str, ...]:
@@ -103,7 +110,7 @@ class Structure:
     @property
     def beads(self) -> Float[np.ndarray, "res 3 3"]:
         """P, C4' and the glycosidic N; NaN where absent."""
-        purine = np.isin(list(self.sequence), ["A", "G"]) | self.present[:, ATOM_INDEX["N9"]]
+        purine = IS_PURINE[encode(self.sequence)] | ~np.isnan(self.atom("N9")[:, 0])
         nitrogen = np.where(purine[:, None], self.atom("N9"), self.atom("N1"))
         return np.stack([self.atom("P"), self.atom("C4'"), nitrogen], axis=1)
 

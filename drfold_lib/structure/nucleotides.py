@@ -28,6 +28,7 @@ PHOSPHATE_SLOTS = slice(3)
 ATOM_MASK: Bool[np.ndarray, "letter atom"] = np.array(
     [[name in BACKBONE_ATOMS + BASE_ATOMS[letter] for name in ATOM_NAMES] for letter in LETTERS]
 )
+IS_PURINE: Bool[np.ndarray, " letter"] = ATOM_MASK[:, ATOM_INDEX["N9"]]
 #: Watson-Crick and wobble pairs.
 CAN_PAIR: Bool[np.ndarray, "letter letter"] = np.array(
     [[a + b in ("AU", "UA", "CG", "GC", "GU", "UG") for b in LETTERS] for a in LETTERS]

@@ -5,7 +5,7 @@ from jaxtyping import Float, Int
 from scipy.spatial import KDTree
 
 from drfold_lib.structure.model import Structure
-from drfold_lib.structure.nucleotides import CAN_PAIR, HELD_UNPAIRED, encode
+from drfold_lib.structure.nucleotides import CAN_PAIR, HELD_UNPAIRED, IS_PURINE, encode
 
 #: N-N, C4'-C4' and C4'-N distances in Å across a canonical pair: mean and spread in the wwPDB.
 _ACROSS = np.array([8.9, 15.1, 12.05, 12.05])
@@ -22,8 +22,7 @@ def canonical_partners(structure: Structure) -> Int[np.ndarray, " res"]:
     placed = np.flatnonzero(np.isfinite(sugar + nitrogen).all(-1))
     i, j = placed[KDTree(nitrogen[placed]).query_pairs(10.0, output_type="ndarray").T]
     deviation = pair_deviations(structure.beads, i, j)
-    purine = np.isin(list(structure.sequence), ["A", "G"])
-    edge = np.where(purine[:, None], structure.atom("N1"), structure.atom("N3"))
+    edge = np.where(IS_PURINE[letters, None], structure.atom("N1"), structure.atom("N3"))
     apart = np.linalg.norm(edge[i] - edge[j], axis=-1) > _MAX_EDGE
     possible = CAN_PAIR[letters[i], letters[j]] & (deviation < _MAX_DEVIATION) & ~apart
     possible &= (np.abs(i - j) > 2) | (structure.chain_index[i] != structure.chain_index[j])

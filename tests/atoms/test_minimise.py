@@ -5,10 +5,10 @@ import numpy as np
 import openmm
 import pytest
 import typer
-from openmm import unit
+from openmm import app, unit
 from typer.testing import CliRunner
 
-from drfold_lib.atoms import amber, protonation
+from drfold_lib.atoms import amber, parameters, protonation
 from drfold_lib.atoms.minimise import UnsoundModelError, minimise
 from drfold_lib.atoms.rebuild import rebuild
 from drfold_lib.cli.refine import refine
@@ -44,10 +44,42 @@ def test_amber_energy_falls_and_each_phosphate_has_its_charge(helix):
     assert unit.sum(charges)._value == pytest.approx(-len(helix), abs=0.01)
 
 
+def test_cached_residues_give_the_forces_of_openmms_own_system(predicted):
+    model = predicted("trna").select(np.r_[:9, 20, 30:34, 40, 50:56, 60:62, 70:76])
+    model.coordinates[[10, 14], :3] = np.nan
+    links = required_links(model)
+    molecule = protonation.protonate(model, links)
+    ours = amber.amber_for(model, links, molecule)
+    theirs = app.ForceField("amber14/RNA.OL3.xml").createSystem(
+        protonation.topology(model, links, molecule),
+        nonbondedMethod=app.CutoffNonPeriodic,
+        nonbondedCutoff=amber.CUTOFF,
+    )
+    positions, forces = np.random.default_rng(0).normal(molecule.positions, 0.02)[ours.order], []
+    for system in (ours.system, theirs):
+        reference = openmm.Platform.getPlatformByName("Reference")
+        context = openmm.Context(system, openmm.VerletIntegrator(1.0), reference)
+        context.setPositions(positions / 10)
+        forces.append(context.getState(forces=True).getForces(asNumpy=True)._value)
+    np.testing.assert_allclose(*forces, atol=0.01)
+
+
+def test_minimisation_stops_once_it_has_converged(pseudoknot):
+    start = rebuild(pseudoknot)
+    np.testing.assert_array_equal(
+        minimise(start, steps=20).coordinates, minimise(start, steps=500).coordinates
+    )
+
+
 def test_result_does_not_depend_on_what_ran_before(helix, duplex):
+    parameters._by_kind.clear()
+    amber._latest.clear()
     first = minimise(helix)
+    minimise(dataclasses.replace(helix, coordinates=np.roll(helix.coordinates, 1, axis=-1)))
+    np.testing.assert_array_equal(minimise(helix).coordinates, first.coordinates)
     minimise(first, steps=3)
     np.testing.assert_array_equal(minimise(helix).coordinates, first.coordinates)
+    parameters._by_kind.clear()
     minimise(duplex("GAC", "GUC")[0], steps=3)
     np.testing.assert_array_equal(minimise(helix).coordinates, first.coordinates)
 
@@ -117,9 +149,9 @@ def test_zero_steps_is_no_minimisation(helix):
 
 
 def run_refine(*arguments):
-    app = typer.Typer()
-    app.command()(refine)
-    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    command = typer.Typer()
+    command.command()(refine)
+    return CliRunner().invoke(command, list(map(str, arguments)), catch_exceptions=False)
 
 
 @pytest.mark.parametrize("name", ["out.pdb", "new/out.cif"])

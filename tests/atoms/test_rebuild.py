@@ -13,6 +13,7 @@ from drfold_lib.atoms.derive import derive_library, read_entries
 from drfold_lib.atoms.fitting import superpose
 from drfold_lib.atoms.library import load_library
 from drfold_lib.atoms.rebuild import rebuild
+from drfold_lib.atoms.relaxation import Relaxation
 from drfold_lib.errors import InputError
 from drfold_lib.metrics.ideal_geometry import BONDS
 from drfold_lib.metrics.scores import score
@@ -208,3 +209,19 @@ def test_library_from_other_structures_has_the_same_geometry(shared, tmp_path):
     for name in ("bases", "sugars", "phosphate", "hinges"):
         ours, theirs = getattr(derived, name), getattr(shipped, name)
         assert np.nanmax(np.abs(superpose(ours, theirs) - theirs)) < 0.1
+
+
+def test_mending_moves_only_what_is_near_the_trouble(predicted, monkeypatch):
+    runs, run = [], Relaxation.run
+
+    def recorded(relaxation, x, stages, moving=None):
+        runs.append((x, run(relaxation, x, stages, moving), moving))
+        return runs[-1][1]
+
+    monkeypatch.setattr(Relaxation, "run", recorded)
+    trna = predicted("trna")
+    monkeypatch.setattr(Relaxation, "strained", lambda *given: np.arange(76) == 75)
+    assert soundness_faults(rebuild(trna)) == []
+    before, after, moving = runs[1]
+    moved = np.bincount(np.nonzero(trna.present)[0], (before != after).any(1)) > 0
+    assert moving[75] and moving.sum() < 38 and (moved == moving).all()
