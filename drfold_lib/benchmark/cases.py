@@ -1,6 +1,5 @@
 """The targets of a benchmark, each with its native and its labels."""
 
-import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,14 +9,13 @@ from drfold_lib.benchmark.truth import match_target
 from drfold_lib.errors import InputError
 from drfold_lib.metrics.limits import MAX_RESIDUES
 from drfold_lib.metrics.matching import Match
+from drfold_lib.structure.ids import leading_id
 from drfold_lib.structure.reading import read_structure
 from drfold_lib.targets.reading import read_targets, target_lines
 from drfold_lib.targets.sheets import SHEET
 from drfold_lib.targets.target import Target
 from drfold_lib.training.clusters import cluster_sequences
 
-#: A PDB id at the start of a name, as in `7EQJ_A` or `pdb1ehz`.
-_ENTRY = re.compile(r"(?:pdb)?([1-9][a-z0-9]{3})(?![a-z0-9])")
 _LABELS = ("cluster", "pdb_id", "sequence_in_train")
 _YES, _NO = ("true", "yes", "1"), ("false", "no", "0", "")
 
@@ -75,7 +73,7 @@ def _case(target: Target, native: Path | None, cluster: str, row: dict[str, str]
             f" --natives a folder that holds {target.folder}.pdb or .cif"
         )
     names = [name.lower() for name in (row.get("pdb_id", ""), target.id, stem(native)) if name]
-    entries = frozenset([*names, *(found[1] for found in map(_ENTRY.match, names) if found)])
+    entries = frozenset([*names, *filter(None, map(leading_id, names))])
     seen = row["sequence_in_train"].lower() in _YES if "sequence_in_train" in row else None
     return Case(target, native, _match(target, native), cluster, entries, seen)
 

@@ -18,6 +18,7 @@ from drfold_lib.errors import InputError
 from drfold_lib.features.templates.library import LIBRARY_FILE, Library
 from drfold_lib.hashes import digest
 from drfold_lib.pipeline.settings import Settings
+from drfold_lib.structure.ids import short_id
 from drfold_lib.structure.nucleotides import decode, split_chains
 from drfold_lib.structure.reading import read_structure, structure_files
 from drfold_lib.targets.text import read_text
@@ -32,7 +33,7 @@ _ENTRIES_FILE = "entries.txt"
 class KnownChains:
     """The chains of a set of structures."""
 
-    #: In lower case.
+    #: As `short_id` gives them.
     entries: frozenset[str]
     #: Each distinct sequence, with the first entry that has it.
     chains: dict[str, str]
@@ -59,7 +60,7 @@ class KnownChains:
 
     @classmethod
     def _of(cls, structures: Iterable[tuple[str, tuple[str, ...]]]) -> Self:
-        pairs = sorted((name.lower(), chain) for name, chains in structures for chain in chains)
+        pairs = sorted((short_id(name), chain) for name, chains in structures for chain in chains)
         return cls(frozenset(name for name, _ in pairs), {c: name for name, c in reversed(pairs)})
 
     @property
@@ -102,7 +103,7 @@ def target_table(options: Options, cases: list[Case], training: KnownChains | No
     table["cluster"] = [case.cluster for case in cases]
     lists = [path for path in entries_files(settings) if options.runs and path.is_file()]
     if lists or training:
-        entries = {name for path in lists for name in read_text(path).lower().split()}
+        entries = {short_id(name) for path in lists for name in read_text(path).split()}
         entries |= training.entries if training else set()
         table["entry_in_training"] = [bool(case.entries & entries) for case in cases]
     if training or any(case.sequence_in_training is not None for case in cases):

@@ -49,7 +49,10 @@ def predict(
     ] = None,
     cores: Cores = None,
     models: Annotated[int | None, typer.Option(help="Models for each target [5].")] = None,
-    library: Annotated[Path | None, typer.Option(help="A template library.")] = None,
+    library: Annotated[
+        Path | None, typer.Option(help="A template library [that of `drfold library fetch`].")
+    ] = None,
+    no_library: Annotated[bool, typer.Option("--no-library", help="Use no templates.")] = False,
     max_template_date: Annotated[
         str | None, typer.Option(metavar="YYYY-MM-DD", help="Use no template released later.")
     ] = None,
@@ -69,6 +72,8 @@ def predict(
 
     if len(sequence or ()) + (targets is not None) != 1:
         raise InputError("give either a file of targets or one --sequence, with & between chains")
+    if library and no_library:
+        raise InputError("--library and --no-library contradict each other; give one")
     options = {
         "targets": targets or output,
         "output": output,
@@ -79,7 +84,16 @@ def predict(
         "weights": weights,
     }
     request = Request(cores, until, forcerun or ())
-    _run(options, config, request, profile, sdm, dry_run, *sequence or ())
+    _run(
+        options,
+        config,
+        request,
+        profile,
+        sdm,
+        dry_run,
+        sequence[0] if sequence else None,
+        no_library,
+    )
 
 
 def contacts(
@@ -109,17 +123,24 @@ def _run(
     sdm: Deployment | None,
     dry_run: bool,
     sequence: str | None = None,
+    no_library: bool = False,
 ) -> None:
     from drfold_lib.pipeline import launching
     from drfold_lib.pipeline.configuration import load_settings
+    from drfold_lib.pipeline.default_library import default_library, library_note
     from drfold_lib.pipeline.results.folder import ResultFolder
     from drfold_lib.pipeline.results.summary import report_path
     from drfold_lib.pipeline.running.progress import edited_notes, job_failure
     from drfold_lib.pipeline.stages import REPORT
     from drfold_lib.targets.reading import typed_target
 
-    given = {name: value for name, value in options.items() if value is not None}
-    settings = load_settings(config, given)
+    given: dict[str, object | None] = {
+        name: value for name, value in options.items() if value is not None
+    }
+    given |= {"library": None} if no_library else {}
+    settings = load_settings(config, given, {"library": default_library(given["output"])})
+    if request.product == "models" and not no_library and (note := library_note(settings)):
+        typer.echo(note)
     targets = None if sequence is None else [typed_target(sequence, settings.max_length)]
     if dry_run:
         _echo_plan(*launching.preview(settings, request, targets))

@@ -49,7 +49,7 @@ class Settings(BaseModel):
     max_length: Count = MAX_LENGTH
     """A target with more nucleotides fails at once."""
     library: Location | None = None
-    """A template library from `drfold library`."""
+    """A template library; null for none. By default, that of `drfold library fetch`."""
     max_template_date: datetime.date | None = None
     """Use only templates released on or before this day, YYYY-MM-DD."""
     database: Location | None = None

@@ -25,7 +25,7 @@ def test_identity_is_to_the_planted_relative_and_not_to_a_long_chain(seed):
 
 
 def test_targets_in_the_training_set_or_the_library_are_named(lab):
-    Path("entries.txt").write_text("6ymc\n8fza\n")
+    Path("entries.txt").write_text("PDB_00006YMC\n8fza\n")
     Path("labels.csv").write_text("target,pdb_id\n6YMC_A,\n7EDL_A,\n7EDM_A,\nR1117,8FZA")
     templates = [
         Template(name, datetime.date(year, 1, 1), *trace(read_structure(Path("natives", file))))

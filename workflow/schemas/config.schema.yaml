@@ -72,7 +72,7 @@ properties:
       type: string
     - type: 'null'
     default: null
-    description: A template library from `drfold library`.
+    description: A template library; null for none. By default, that of `drfold library fetch`.
     title: Library
   max_template_date:
     anyOf:
