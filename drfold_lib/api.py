@@ -63,6 +63,8 @@ def predict(
     msa: File | None = None,
     restraints: File | Sequence[RestraintSource] | None = None,
     outside_models: File | Sequence[File] | None = None,
+    template: File | Sequence[File] | None = None,
+    circular: bool = False,
     output: File | None = None,
     **settings: Any,
 ) -> Prediction:
@@ -97,6 +99,8 @@ def predict(
         msa=_text("msa", msa),
         restraints=_paths("restraints", tables),
         models=_paths("outside_models", outside_models),
+        template=_paths("template", template),
+        circular=str(circular or ""),
     )
     with tempfile.TemporaryDirectory() as folder:
         places = {"targets": folder, "output": folder if output is None else output}

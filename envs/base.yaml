@@ -4,6 +4,7 @@ dependencies:
   - python=3.11
   - pip
   - pip:
+      - biopython==1.89
       - gemmi==0.7.5
       - jaxtyping==0.3.11
       - llvmlite==0.50.0

@@ -2,6 +2,7 @@ rule fold:
     """Coarse models that best meet the networks, the templates and what the user knows."""
     input:
         alignment=made_by("alignment"),
+        secondary=made_by("secondary"),
         templates=made_by("templates"),
         e2e=made_by("e2e"),
         geometry=made_by("geometry"),

@@ -2,6 +2,7 @@ rule rank:
     """The sound models, best first, published as model_1.pdb and so on."""
     input:
         alignment=made_by("alignment"),
+        secondary=made_by("secondary"),
         templates=made_by("templates"),
         e2e=made_by("e2e"),
         geometry=made_by("geometry"),

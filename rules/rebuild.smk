@@ -1,6 +1,7 @@
 rule rebuild:
     """All heavy atoms of each folded model."""
     input:
+        secondary=made_by("secondary"),
         fold=made_by("fold"),
     output:
         all_atom_models=RUN + "/manifests/rebuild/{job}.json",

@@ -1,5 +1,5 @@
 rule secondary:
-    """Base pairs from ViennaRNA, guided by the user's structure, reactivities and alignment."""
+    """Base pairs from ViennaRNA, guided by the user's pairs, templates, probing and alignment."""
     input:
         alignment=made_by("alignment"),
     output:

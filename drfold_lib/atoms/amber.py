@@ -103,7 +103,10 @@ _latest: dict[tuple[str, bytes], Amber] = {}
 
 def amber_for(structure: Structure, links: Bool[np.ndarray, " res-1"], molecule: Molecule) -> Amber:
     """The system of this sequence. The latest is kept, since a target's models come together."""
-    key = structure.sequence, links.tobytes() + structure.present.tobytes()
+    key = (
+        structure.sequence,
+        np.r_[links, structure.is_circular].tobytes() + structure.present.tobytes(),
+    )
     if key not in _latest:
         _latest.clear()
         _latest[key] = Amber(structure, links, molecule)

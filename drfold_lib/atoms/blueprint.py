@@ -9,6 +9,7 @@ from jaxtyping import Bool, Float, Int
 from drfold_lib.atoms import skeleton as sk
 from drfold_lib.atoms.energy import Fragments
 from drfold_lib.atoms.fitting import superpose
+from drfold_lib.atoms.known_shapes import NO_PAIRS, PairShapes
 from drfold_lib.atoms.library import PAIR_TYPES, load_library
 from drfold_lib.structure.nucleotides import ATOM_MASK, ATOM_NAMES, BACKBONE_ATOMS
 
@@ -37,6 +38,9 @@ class Blueprint:
     links: Bool[np.ndarray, " res-1"]
     partners: Int[np.ndarray, " res"]
     conformers: Int[np.ndarray, " res"]
+    #: The pairs that are not canonical.
+    other_pairs: PairShapes = NO_PAIRS
+    circular: bool = False
 
     @cached_property
     def mask(self) -> Bool[np.ndarray, "res atom"]:
@@ -46,6 +50,10 @@ class Blueprint:
     def index(self) -> Int[np.ndarray, "res atom"]:
         """Each atom's place in a list of all atoms, or -1."""
         return np.where(self.mask, self.mask.cumsum().reshape(self.mask.shape) - 1, -1)
+
+    @property
+    def pair_count(self) -> int:
+        return int((self.partners >= 0).sum()) // 2 + len(self.other_pairs.residues)
 
     def laid_on(self, known: Float[np.ndarray, "res point 3"]) -> Float[np.ndarray, "res atom 3"]:
         """Every atom, from the conformers fitted onto a partial skeleton."""
@@ -65,6 +73,9 @@ class Blueprint:
         phosphates = np.full((len(suites), len(sk.PHOSPHATE)), -1)
         phosphates[:, 1:] = suites[:, sk.points("P", "OP1", "OP2", "O5'")]
         phosphates[1:][self.links] = suites[:-1][self.links][:, sk.points(*sk.PHOSPHATE)]
+        if self.circular:
+            suites[-1, sk.SIZE : -1] = suites[0, : sk.SIZE]
+            phosphates[0] = suites[-1, sk.points(*sk.PHOSPHATE)]
         bases = library.bases[self.letters]
         groups = [
             (np.where(np.isnan(bases[..., 0]), -1, self.index), bases),
@@ -86,11 +97,12 @@ class Blueprint:
         groups = [
             self._group(np.c_[first, first + 1], suites, _SUITE),
             self._group(np.c_[paired, self.partners[paired]], library.pairs[kinds[paired]], _PAIR),
+            self._group(*self.other_pairs, _PAIR),
             self._group(steps, library.steps[kinds[steps[:, 0]], kinds[steps[:, 1]]], _STEP),
         ]
         weights = np.r_[
             _SUITE_WEIGHT / (library.variances[chosen] + _MIN_VARIANCE),
-            np.full(len(paired), _PAIR_WEIGHT),
+            np.full(self.pair_count, _PAIR_WEIGHT),
             np.full(len(steps), _STEP_WEIGHT),
         ]
         return Fragments.pack(groups), weights

@@ -56,12 +56,13 @@ class NeighbourList:
         letters: Int[np.ndarray, " res"],
         links: Bool[np.ndarray, " res-1"],
         absent: Bool[np.ndarray, "res atom"] | None = None,
+        circular: bool = False,
     ) -> None:
         """`absent` atoms are built but will be removed, so they touch nothing."""
         residue, slot = np.nonzero(ATOM_MASK[letters])
         self._kinds = letters[residue] * len(ATOM_NAMES) + slot
         self._starts = np.r_[0, np.bincount(residue).cumsum()]
-        self._links = links
+        self._links, self._circular = links, circular
         self._absent = np.zeros(len(slot), bool) if absent is None else absent[residue, slot]
         self._listed_at: Positions | None = None
 
@@ -81,6 +82,10 @@ class NeighbourList:
             if self._absent.any():
                 real = ~self._absent[self._list[0]].any(1)
                 self._list = self._list[0][real], self._list[1][real]
+            if self._circular:
+                pairs, contacts = self._list
+                across = (pairs[:, 0] < self._starts[1]) & (pairs[:, 1] >= self._starts[-2])
+                contacts[across] = table[_NEXT, *self._kinds[pairs[across, ::-1].T]]
             self._listed_at = x
         return self._list
 

@@ -48,7 +48,7 @@ def protonate(structure: Structure, links: Bool[np.ndarray, " res-1"]) -> Molecu
     elements = np.array([name[0] for name in ATOM_NAMES])[np.nonzero(structure.present)[1]]
     lengths = np.array([[_HYDROGEN_BONDS[element]] for element in elements[parents]])
     bonds = unit(spheres.points[~is_heavy] - spheres.points[anchors])
-    first, last = np.r_[True, ~links], np.r_[~links, True]
+    first, last = np.r_[not structure.is_circular, ~links], np.r_[~links, not structure.is_circular]
     bare = hydroxyl_ends(structure)
     first &= ~bare
     free_end = tuple(structure.atom(name)[bare] for name in ("O5'", "C5'", "C4'"))
@@ -140,7 +140,7 @@ def topology(
     order, atoms = particle_order(structure, molecule)[0], {}
     for members in np.split(order, np.flatnonzero(np.diff(groups[order])) + 1):
         group = groups[members[0]]
-        if group % 2 or bare[group // 2]:
+        if group % 2 or not built.getNumChains() or bare[group // 2]:
             chain = built.addChain()
         residue = built.addResidue(_CAP if group % 2 else structure.sequence[group // 2], chain)
         for atom in members:
@@ -153,6 +153,7 @@ def topology(
             (index[row, a], index[row, b]) for a, b in inner if present[row, a] and present[row, b]
         ]
     joined = index[:-1][links, ATOM_INDEX["O3'"]], index[1:][links, ATOM_INDEX["P"]]
+    bonds += [(index[-1, ATOM_INDEX["O3'"]], index[0, ATOM_INDEX["P"]])] * structure.is_circular
     for a, b in [*bonds, *zip(*joined, strict=True)]:
         built.addBond(atoms[a], atoms[b])
     return built

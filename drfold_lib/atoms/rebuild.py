@@ -14,6 +14,7 @@ from scipy.spatial import KDTree
 from drfold_lib.atoms import conformers
 from drfold_lib.atoms import skeleton as sk
 from drfold_lib.atoms.blueprint import Blueprint
+from drfold_lib.atoms.known_shapes import pair_shapes
 from drfold_lib.atoms.relaxation import FORCEFUL_STAGES, GHOST, STAGES, Relaxation
 from drfold_lib.errors import InputError
 from drfold_lib.metrics.soundness import ROUNDING_MARGIN, find_faults, hydroxyl_ends, required_links
@@ -53,12 +54,15 @@ def rebuild(
     partners: Int[np.ndarray, " res"] | None = None,
     seed: int = 0,
     restraints: Sequence[Restraint] = (),
+    pairs: Sequence[Restraint] = (),
+    circular: bool = False,
 ) -> Structure:
     """A complete model near `structure`, with ideal geometry, paired bases and no overlaps.
 
     `partners` gives each residue's canonical partner or -1; without it, pairs are read from the
     coordinates. An `N` becomes its partner's complement, or U. A 5' hydroxyl is kept. If no mending
     makes the model sound, the last attempt is returned, and `soundness_faults` says what is wrong.
+    `pairs` are the non-canonical ones. A ring stays closed, and `circular` closes one.
     """
     _check(structure, partners)
     links = required_links(structure)
@@ -74,7 +78,9 @@ def rebuild(
         helical = conformers.helical_partners(known, letters, links, fits.noise)
         partners = _merged(helical, canonical_partners(structure))
     partners = conformers.feasible_partners(partners, guessed, letters, links)
-    blueprint = Blueprint(letters, links, partners, fits.likeliest(letters, partners, noise))
+    chosen, shapes = fits.likeliest(letters, partners, noise), pair_shapes(pairs, structure)
+    circular = circular or structure.is_circular
+    blueprint = Blueprint(letters, links, partners, chosen, shapes, circular)
     absent = np.zeros_like(blueprint.mask)
     absent[hydroxyl_ends(structure), PHOSPHATE_SLOTS] = True
     relaxation = Relaxation(blueprint, given, noise, restraints, absent)

@@ -91,8 +91,10 @@ class Relaxation:
         self._rigid = blueprint.rigid_fragments()
         self._flexible, self._weights = blueprint.flexible_fragments()
         self._suites = int(blueprint.links.sum())
-        self._pairs = slice(self._suites, self._suites + (blueprint.partners >= 0).sum() // 2)
-        self._neighbours = NeighbourList(blueprint.letters, blueprint.links, absent)
+        self._pairs = slice(self._suites, self._suites + blueprint.pair_count)
+        self._neighbours = NeighbourList(
+            blueprint.letters, blueprint.links, absent, blueprint.circular
+        )
         tethered = np.isfinite(given[..., 0]) & blueprint.mask
         self._tethered, self._anchors = blueprint.index[tethered], given[tethered]
         self._spread = float(np.hypot(noise, _MIN_NOISE))

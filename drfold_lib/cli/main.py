@@ -9,6 +9,7 @@ import typer
 from drfold_lib import __version__
 from drfold_lib.cli import library
 from drfold_lib.cli.benchmark import benchmark
+from drfold_lib.cli.export import export
 from drfold_lib.cli.fold import fold
 from drfold_lib.cli.predict import contacts, predict
 from drfold_lib.cli.refine import refine
@@ -27,7 +28,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (predict, status, contacts, fold, refine, score, benchmark, train, schema):
+for command in (predict, status, contacts, fold, refine, score, export, benchmark, train, schema):
     app.command()(command)
 app.add_typer(library.app, name="library")
 

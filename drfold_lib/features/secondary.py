@@ -1,16 +1,23 @@
 """Secondary structure from ViennaRNA: the four pair channels of the networks."""
 
+import re
 from functools import cache
 from typing import Any
 
 import numpy as np
 import RNA
-from jaxtyping import Float, Int
+from jaxtyping import Bool, Float, Int
 
 from drfold_lib.features.alignments.consensus import pair_energies
 from drfold_lib.features.alignments.features import AlignmentFeatures
 from drfold_lib.features.pair_channels import PairChannels
-from drfold_lib.structure.nucleotides import CAN_PAIR, HELD_UNPAIRED, encode
+from drfold_lib.structure.nucleotides import (
+    CAN_PAIR,
+    HELD_UNPAIRED,
+    chain_index,
+    encode,
+    split_chains,
+)
 
 #: Chains are folded as one strand. This linker cannot pair, and the hairpin that it closes costs
 #: about as much as starting a duplex.
@@ -19,15 +26,20 @@ _MIN_PROBABILITY = 0.02
 #: A stacked residue costs slope x ln(reactivity + 1) + intercept kcal/mol (Deigan et al. 2009, with
 #: the values of Hajdin et al. 2013).
 _PROBING_SLOPE, _PROBING_INTERCEPT = 1.8, -0.6
+#: ViennaRNA's limits: runs of two G or more, with loops of 1 to 15.
+_FOUR_RUNS = re.compile("(GG.{1,15}){3}GG")
+#: In kcal/mol.
+_MIN_QUADRUPLEX_GAIN = 1.0
 
 
 @cache
-def _parameter_sets() -> list[tuple[Any, Any]]:
+def _parameter_sets(circular: bool) -> list[tuple[Any, Any]]:
     """Turner 2004 and Andronescu 2007, copied out of ViennaRNA's process-wide tables."""
     sets = []
     for load in (RNA.params_load_RNA_Andronescu2007, RNA.params_load_RNA_Turner2004):
         load()
-        sets.append((RNA.param(RNA.md()), RNA.exp_param(RNA.md())))
+        model = RNA.md(circ=int(circular))
+        sets.append((RNA.param(model), RNA.exp_param(model)))
     return sets[::-1]
 
 
@@ -36,6 +48,7 @@ def predict_pairs(
     known: Int[np.ndarray, " res"] | None = None,
     alignment: AlignmentFeatures | None = None,
     reactivities: Float[np.ndarray, " res"] | None = None,
+    circular: bool = False,
 ) -> PairChannels:
     """Fold `chains`, keeping the residues that are `known` paired or unpaired from other pairs.
 
@@ -44,11 +57,13 @@ def predict_pairs(
     SHAPE or DMS values, NaN where there is none.
     """
     strand = _LINKER.join(chains)
-    real = np.flatnonzero(np.array(list(("-" * len(_LINKER)).join(chains))) != "-")
+    real = _real_places(chains)
     guide = pair_energies(alignment) if alignment is not None and alignment.informative else None
     maps = []
-    for index, (energies, weights) in enumerate(_parameter_sets()):
-        compound = RNA.fold_compound(strand, RNA.md(), RNA.OPTION_MFE | RNA.OPTION_PF)
+    for index, (energies, weights) in enumerate(_parameter_sets(circular)):
+        compound = RNA.fold_compound(
+            strand, RNA.md(circ=int(circular)), RNA.OPTION_MFE | RNA.OPTION_PF
+        )
         compound.params_subst(energies)
         compound.exp_params_subst(weights)
         if known is not None:
@@ -70,6 +85,25 @@ def predict_pairs(
     dense = np.stack(maps, axis=-1)[np.ix_(real, real)]
     i, j = np.nonzero(dense.any(-1))
     return PairChannels(np.stack([i, j], axis=-1), dense[i, j].astype(np.float32))
+
+
+def predict_quadruplexes(
+    chains: tuple[str, ...], free: Bool[np.ndarray, " res"]
+) -> Bool[np.ndarray, " res"]:
+    """The G in those quadruplexes of `free` residues that clearly lower the free energy."""
+    letters = "".join(np.where(free, list("".join(chains)), "N"))
+    strand = _LINKER.join(split_chains(letters, chain_index(chains)))
+    if _FOUR_RUNS.search(strand):
+        marks, energy = RNA.fold_compound(strand, RNA.md(gquad=1)).mfe()
+        if "+" in marks and energy < RNA.fold(strand)[1] - _MIN_QUADRUPLEX_GAIN:
+            return np.isin(list(marks), ["+", "~"])[_real_places(chains)]
+    return np.zeros_like(free)
+
+
+def _real_places(chains: tuple[str, ...]) -> Int[np.ndarray, " res"]:
+    """Where each residue is in the strand that has linkers."""
+    chain = chain_index(chains)
+    return np.arange(len(chain)) + len(_LINKER) * chain
 
 
 def _add_reactivities(

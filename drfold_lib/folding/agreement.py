@@ -29,7 +29,10 @@ _MAX_PAIR_DEVIATION = 3.5
 
 def agreed_fold(problem: Problem, own: Fold, confidence: float, models: Sequence[Guide]) -> Fold:
     """`models` are the external ones, most promising first. The user's pairs and distances hold."""
-    shapes = [own.frames.beads, *(fill_gaps(m, own.frames.beads, problem.error) for m in models)]
+    shapes = [
+        own.frames.beads,
+        *(fill_gaps(m.beads, own.frames.beads, problem.error) for m in models),
+    ]
     votes = [np.full(len(own.partners), max(confidence / _CONFIDENCE_A_VOTE, _LEAST_VOTE))]
     votes += [np.where(model.placed, 1.0, _FILLED_VOTE) for model in models]
     beads = commonest_shape(np.array(shapes), np.array(votes))

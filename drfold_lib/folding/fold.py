@@ -58,18 +58,20 @@ def fold(
     guides = gather_guides(knowledge, own.frames.beads)
     templates = [guide for guide in guides if guide.is_template]
     external = [guide for guide in guides if not guide.is_template]
+    bodies = (body.as_hit() for body in knowledge.bodies)
+    evidence = [*(Guide(hit.name, hit.beads, hit.score, True) for hit in bodies), *templates]
 
     def judge(each: Fold) -> CoarseModel:
         """External models have no say: to resemble one of unknown worth proves nothing."""
         beads = each.frames.beads
-        alike = tm_scores(beads, templates)
-        confidence = predicted_tm(describe(problem, each, own, templates, alike))
+        alike = tm_scores(beads, evidence)
+        confidence = predicted_tm(describe(problem, each, own, evidence, alike))
         confidence *= 1 - _MISSED * share_missed(
             knowledge.restraints, problem.sequence, each.frames
         )
         followed = (
             guide.name
-            for guide, score in zip(templates, alike, strict=True)
+            for guide, score in zip(evidence, alike, strict=True)
             if score > _FOLLOWED * guide.placed.mean()
         )
         return CoarseModel(
@@ -108,7 +110,7 @@ def _by_confidence(models: Iterable[CoarseModel]) -> list[CoarseModel]:
 def follow_guides(problem: Problem, own: Fold, guides: list[Guide]) -> Iterator[Fold]:
     """A fold for each of `guides`, which starts from it and is held towards it."""
     for guide in guides:
-        start = fill_gaps(guide, own.frames.beads, problem.error)
+        start = fill_gaps(guide.beads, own.frames.beads, problem.error)
         held = model_restraints(start, guide_trust(guide), problem.rng)
         yield problem.solve(guide.name, start, held)
 
@@ -116,7 +118,7 @@ def follow_guides(problem: Problem, own: Fold, guides: list[Guide]) -> Iterator[
 def follow_templates(problem: Problem, own: Fold, templates: list[Guide]) -> Iterator[Fold]:
     """A fold for each of the best templates, and one for all together."""
     yield from follow_guides(problem, own, templates[: problem.settings.templates])
-    starts = [fill_gaps(guide, own.frames.beads, problem.error) for guide in templates]
+    starts = [fill_gaps(guide.beads, own.frames.beads, problem.error) for guide in templates]
     together = EnergyTerms()
     for guide, start, share in zip(templates, starts, template_weights(templates), strict=True):
         together += model_restraints(start, _TOGETHER * share * guide_trust(guide), problem.rng)

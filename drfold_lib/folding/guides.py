@@ -76,12 +76,12 @@ def guide_trust(guide: Guide) -> Float[np.ndarray, "res res"]:
     return np.nan_to_num(weight / (1 + _sugar_distances(guide) / _HALF_TRUST))
 
 
-def fill_gaps(guide: Guide, own: Beads, error: Float[np.ndarray, "res res"]) -> Beads:
+def fill_gaps(guide: Beads, own: Beads, error: Float[np.ndarray, "res res"]) -> Beads:
     """The guide, with its gaps filled from `own`.
 
     Each missing residue moves with the placed ones that the networks tie it to most surely.
     """
-    placed, beads = guide.placed, guide.beads.astype(np.float64)
+    placed, beads = np.isfinite(guide).all((1, 2)), guide.astype(np.float64)
     weight = (error[~placed][:, placed] + error[placed][:, ~placed].T) ** -6.0
     source, target = own[placed].reshape(-1, 3), beads[placed].reshape(-1, 3)
     motion = Frames.fit_weighted(source, target, np.repeat(weight, 3, axis=1))

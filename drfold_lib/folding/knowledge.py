@@ -7,6 +7,7 @@ import numpy as np
 from jaxtyping import Float, Int
 
 from drfold_lib.features.templates.hits import Hit
+from drfold_lib.folding.rigid_bodies import RigidBody
 from drfold_lib.targets.target import Restraint
 
 #: In Å.
@@ -44,6 +45,11 @@ class Knowledge:
     distograms: Sequence[Distogram] = ()
     #: Contact probabilities predicted from an alignment.
     contacts: Float[np.ndarray, "res res"] | None = None
+    #: The pairs that are not canonical, each with its class.
+    pairs: Sequence[Restraint] = ()
+    bodies: Sequence[RigidBody] = ()
+    #: Whether the last residue is bonded to the first.
+    circular: bool = False
 
 
 def touching(restraints: Sequence[Restraint]) -> list[tuple[int, int]]:

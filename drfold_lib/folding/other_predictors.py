@@ -11,7 +11,7 @@ from jaxtyping import Float
 
 from drfold_lib.errors import InputError
 from drfold_lib.folding.knowledge import Distogram, ExternalModel
-from drfold_lib.structure.frames import IDEAL_BEADS
+from drfold_lib.structure.frames import require_angstroms
 from drfold_lib.structure.model import Structure
 from drfold_lib.targets.text import located
 
@@ -19,8 +19,6 @@ MAX_MODELS = 100
 #: DeepFoldRNA's maps. Their first bin is beyond the last of these edges, in Å; none is below.
 _DEEPFOLD_MAPS = {"pp": "dist_p", "cc": "dist_c4", "nn": "dist_n"}
 _DEEPFOLD_EDGES = np.arange(2.0, 41.0)
-#: The most by which P, C4' and N are typically off their distances in a model, as a share.
-_MAX_DISTORTION = 0.4
 #: A pair is left out when it is this surely out of every map's range.
 _OUT_OF_RANGE = 0.9
 
@@ -58,10 +56,7 @@ def _beads_along(model: Structure, chains: tuple[str, ...]) -> Float[np.ndarray,
     beads[match.native.numbers] = match.in_native_order(model.beads)
     if np.isfinite(beads).all((1, 2)).sum() < min(3, len(beads) - len(chains)):
         raise InputError("its nucleotides lack P, C4' or N1/N9; add them with `drfold refine`")
-    sides = np.linalg.norm(beads - np.roll(beads, 1, axis=1), axis=-1)
-    ideal = np.linalg.norm(IDEAL_BEADS - np.roll(IDEAL_BEADS, 1, axis=0), axis=-1)
-    if np.isfinite(sides).any() and np.nanmedian(np.abs(sides / ideal - 1)) > _MAX_DISTORTION:
-        raise InputError("its nucleotides do not have the size of RNA's; give coordinates in Å")
+    require_angstroms(beads)
     return beads
 
 

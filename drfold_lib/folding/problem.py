@@ -7,16 +7,20 @@ import numpy as np
 from jaxtyping import Bool, Float, Int
 
 from drfold_lib.folding import sources
+from drfold_lib.folding.base_pairs import MIN_LOOP, are_formed, class_restraints, too_close
 from drfold_lib.folding.consensus import contact_restraints, mean_geometry
 from drfold_lib.folding.distance_restraints import distance_bounds, share_missed
+from drfold_lib.folding.guides import fill_gaps
 from drfold_lib.folding.knowledge import Knowledge
 from drfold_lib.folding.potential import Potential, to_variables
 from drfold_lib.folding.restraints import EnergyTerms
+from drfold_lib.folding.rigid_bodies import held_residues, in_one_body
 from drfold_lib.folding.settings import FoldSettings
 from drfold_lib.folding.unpaired import unpairing_restraints
 from drfold_lib.networks.predictions import FramePrediction, GeometryPrediction, likely_pairs
 from drfold_lib.structure.frames import C4, Frames, N, P
 from drfold_lib.structure.nucleotides import chain_index, encode
+from drfold_lib.structure.pairs import pair_deviations
 from drfold_lib.targets.target import Restraint
 
 #: The origins of the fold that follows all templates, and of that which external models agree on.
@@ -28,6 +32,10 @@ _E2E, _LINK, _CLASH, _LIKELY_PAIR, _FORCED_PAIR = 1.0, 100.0, 2.0, 3.0, 10.0
 _LOOSE, _OVERRULING = 0.1, (2.0, 6.0, 20.0, 60.0)
 #: N-N across a pair and C4'-P along the chain, in Å.
 _CRUSHED_PAIR, _OPEN_PAIR, _BROKEN_LINK = 7.5, 10.0, 5.5
+#: For each residue of a rigid body.
+_BODY = 200.0
+#: A pair that is this many spreads from its shape has not formed.
+_OPEN_SPREADS = 3.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,9 +62,19 @@ class Problem:
             np.full(len(self.chain), -1) if knowledge.partners is None else knowledge.partners
         )
         #: The user's pairs, less those that would close a loop of no room.
-        self.forced = np.where(_too_close(self.known.clip(-1), self.chain), -1, self.known)
-        self.given = knowledge.restraints
+        self.forced = np.where(too_close(self.known, self.chain), -1, self.known)
+        self.given, self.pairs, self.bodies = (
+            knowledge.restraints,
+            knowledge.pairs,
+            knowledge.bodies,
+        )
+        bonded = np.flatnonzero(np.r_[np.diff(self.chain) == 0, knowledge.circular])
+        #: Each residue that is bonded to a next one, and that one.
+        self.links = np.array([bonded, (bonded + 1) % len(self.chain)])
         self.geometry = mean_geometry(geometries)
+        i, j = self.geometry.pairs.T
+        no_loop = knowledge.circular & (len(self.chain) - (j - i) <= MIN_LOOP)
+        self.geometry.pairing[in_one_body(self.bodies, i, j) | no_loop] = 0
         self.partners, self.probability = likely_pairs(self.geometry, self.letters, self.known)
         #: The ensemble's expected error in Å for each pair.
         self.error: Float[np.ndarray, "res res"] = np.stack(
@@ -74,6 +92,9 @@ class Problem:
         for member in members if settings.e2e_weight else ():
             trust = _E2E * settings.e2e_weight / len(members) / member.error.astype(float) ** 2
             self.network_terms += sources.model_restraints(member.beads, trust, self.rng)
+        self.body_terms = EnergyTerms()
+        for body in self.bodies:
+            self.body_terms += sources.body_restraints(body, _BODY, self.rng)
 
     def geometry_restraints(self, among: Bool[np.ndarray, "res res"] | None = None) -> EnergyTerms:
         """The geometry potential, on all its pairs or on some."""
@@ -102,21 +123,20 @@ class Problem:
         Without `predicted`, the networks have no say but through `extra`.
         """
         partners = self.partners if partners is None else partners
-        frames = Frames.from_beads(start.astype(float))
+        frames = Frames.from_beads(self._grafted(start.astype(float)))
         restraints = [*(self.restraints if predicted else self.given), *guesses]
-        predictions = (self.network_terms if predicted else self.distogram_terms) + (
-            extra or EnergyTerms()
-        )
+        predictions = self.network_terms if predicted else self.distogram_terms
+        predictions += extra or EnergyTerms()
         weight = np.where(partners == self.partners, _LIKELY_PAIR * self.probability, _FORCED_PAIR)
         weight = weight if predicted else np.full(len(partners), _LIKELY_PAIR)
         for strength in (_LOOSE, 1.0, *_OVERRULING):
-            forbidden = unpairing_restraints(self.known, self.letters, frames)
+            forbidden = unpairing_restraints(self.known, self.letters, frames, self.pairs)
             if strength > 1 and not forbidden and self._satisfied(frames):
                 break
             restraints += [each for each in forbidden if each not in restraints]
             potential = self._potential(frames, restraints, partners, weight, strength, predictions)
             frames, _ = potential.minimise(frames, self.settings.steps // 2)
-        return Fold(frames, partners, origin)
+        return Fold(frames, self._without_refused(partners, frames), origin)
 
     def energy(self, fold: Fold) -> float:
         """Under the restraints that all of the target's folds share."""
@@ -124,14 +144,33 @@ class Problem:
         potential = self._potential(fold.frames, self.restraints, *pairs, 1.0, self.network_terms)
         return potential(to_variables(fold.frames))[0]
 
+    def _grafted(self, beads: Float[np.ndarray, "res 3 3"]) -> Float[np.ndarray, "res 3 3"]:
+        """`beads` with each rigid body in its own shape, and the rest moved along with it."""
+        shapes = [(body.structure.beads, body.placed) for body in self.bodies]
+        for shape, _ in shapes:
+            beads = fill_gaps(shape, beads, self.error)
+        for shape, placed in shapes[:-1]:
+            own = shape[placed].reshape(-1, 3)
+            beads[placed] = Frames.fit(own, beads[placed].reshape(-1, 3)).apply(shape[placed])
+        return beads
+
+    def _without_refused(
+        self, partners: Int[np.ndarray, " res"], frames: Frames
+    ) -> Int[np.ndarray, " res"]:
+        """Less the predicted pairs that a rigid body kept open, which the rebuild would force."""
+        held = held_residues(self.bodies, len(partners))
+        is_open = pair_deviations(frames.beads, np.arange(len(partners)), partners) > _OPEN_SPREADS
+        return np.where((held | held[partners]) & is_open & (self.known < 0), -1, partners)
+
     def _satisfied(self, frames: Frames) -> bool:
         """Whether the user's pairs and distances hold, in an unbroken chain."""
         beads, paired = frames.beads, np.flatnonzero(self.forced >= 0)
         across = np.linalg.norm(beads[paired, N] - beads[self.forced[paired], N], axis=-1)
-        links = np.linalg.norm(beads[:-1, C4] - beads[1:, P], axis=-1)[np.diff(self.chain) == 0]
+        links = np.linalg.norm(beads[self.links[0], C4] - beads[self.links[1], P], axis=-1)
         missed = share_missed(self.given, self.sequence, frames)
         unpaired = (across < _CRUSHED_PAIR) | (across > _OPEN_PAIR)
-        return not (missed or unpaired.any() or (links > _BROKEN_LINK).any())
+        broken = missed or unpaired.any() or (links > _BROKEN_LINK).any()
+        return not broken and are_formed(self.pairs, self.letters, frames)
 
     def _potential(
         self,
@@ -144,9 +183,11 @@ class Problem:
     ) -> Potential:
         """`weight` is that of each residue's pair. `strength` multiplies all but `predictions`."""
         bounds = distance_bounds(restraints, self.sequence, near, strength)
+        bounds += class_restraints(self.pairs, self.letters, near, strength)
+        bounds += self.body_terms.scaled(max(strength, 1.0))
         strength *= self.settings.physics_weight
         weight = np.where(self.known >= 0, _FORCED_PAIR * (self.forced >= 0), weight)
-        chain = sources.chain_restraints(self.chain, strength * _LINK)
+        chain = sources.chain_restraints(self.links, strength * _LINK)
         pairs = sources.pair_restraints(partners, strength * weight)
         return Potential(predictions + bounds + chain + pairs, strength * _CLASH)
 
@@ -155,9 +196,3 @@ def fold_ensemble(problem: Problem, frames: list[FramePrediction]) -> Fold:
     """The paper's procedure: minimise from each end-to-end model, and keep the lowest energy."""
     folds = (problem.solve(f"e2e_{k}", member.beads) for k, member in enumerate(frames))
     return min(folds, key=problem.energy)
-
-
-def _too_close(
-    partners: Int[np.ndarray, " res"], chain: Int[np.ndarray, " res"]
-) -> Bool[np.ndarray, " res"]:
-    return (np.abs(partners - np.arange(len(partners))) <= 2) & (chain[partners] == chain)

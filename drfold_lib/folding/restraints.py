@@ -51,6 +51,10 @@ class EnergyTerms:
     def __add__(self, other: "EnergyTerms") -> "EnergyTerms":
         return EnergyTerms(*(mine + vars(other)[kind] for kind, mine in vars(self).items()))
 
+    def scaled(self, factor: float) -> "EnergyTerms":
+        """The FAPE terms alone, times `factor`."""
+        return EnergyTerms(positions=[p._replace(weight=factor * p.weight) for p in self.positions])
+
 
 def bead_index(
     residue: Int[np.ndarray, " *term"], kind: int | Int[np.ndarray, " *term"]

@@ -6,8 +6,9 @@ from scipy.special import ndtr
 
 from drfold_lib.folding.knowledge import Distogram
 from drfold_lib.folding.restraints import KNOTS, Bounds, EnergyTerms, Positions, Tables, bead_index
+from drfold_lib.folding.rigid_bodies import RigidBody
 from drfold_lib.networks.predictions import GeometryPrediction
-from drfold_lib.structure.frames import C4, Frames, N, P
+from drfold_lib.structure.frames import C4, IDEAL_BEADS, Frames, N, P
 from drfold_lib.structure.geometry import DIHEDRAL_BINS, DIHEDRALS, DISTANCES
 
 #: C4'(i)-P(i+1) in Å.
@@ -117,9 +118,15 @@ def model_restraints(
     )
 
 
-def chain_restraints(chain: Int[np.ndarray, " res"], weight: float) -> EnergyTerms:
-    i = np.flatnonzero(np.diff(chain) == 0)
-    return _bounds(bead_index(i, C4), bead_index(i + 1, P), *_VIRTUAL_BOND, weight)
+def body_restraints(body: RigidBody, weight: float, rng: np.random.Generator) -> EnergyTerms:
+    """FAPE among a rigid body's residues, with this `weight` in all for each."""
+    placed = body.placed
+    beads = np.where(placed[:, None, None], body.structure.beads, IDEAL_BEADS)
+    return model_restraints(beads, np.outer(placed, placed) * weight / placed.sum(), rng)
+
+
+def chain_restraints(links: Int[np.ndarray, "2 link"], weight: float) -> EnergyTerms:
+    return _bounds(bead_index(links[0], C4), bead_index(links[1], P), *_VIRTUAL_BOND, weight)
 
 
 def pair_restraints(

@@ -81,7 +81,7 @@ def neighbour(
 ) -> Float[np.ndarray, "res 3"]:
     """For each residue, the point of the next (1) or previous (-1) one; NaN if it has none."""
     shifted = np.roll(points, -step, axis=0)
-    shifted[~np.roll(np.r_[required_links(structure), False], step < 0)] = np.nan
+    shifted[~np.roll(np.r_[required_links(structure), structure.is_circular], step < 0)] = np.nan
     return shifted
 
 
@@ -137,6 +137,8 @@ def _overlaps(structure: Structure, margin: float) -> Fault | None:
     i, j = close_pairs(points, MIN_SEPARATION + margin).T
     link = (slot[i] == ATOM_INDEX["O3'"]) & (slot[j] == ATOM_INDEX["P"])
     link &= (residue[j] == residue[i] + 1) & np.r_[required_links(structure), False][residue[i]]
+    if structure.is_circular:
+        link |= (i == 0) & (residue[j] == len(structure) - 1) & (slot[j] == ATOM_INDEX["O3'"])
     overlapping = (residue[i] != residue[j]) & ~link
     i, j = i[overlapping], j[overlapping]
     if not len(i):

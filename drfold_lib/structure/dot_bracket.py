@@ -4,7 +4,7 @@ import string
 from collections.abc import Sequence
 
 from drfold_lib.errors import InputError
-from drfold_lib.structure.nucleotides import CHAIN_SEPARATOR, HELD_UNPAIRED
+from drfold_lib.structure.nucleotides import CHAIN_SEPARATOR, HELD_UNPAIRED, IN_QUADRUPLEX
 
 _BRACKETS = (
     "()",
@@ -23,7 +23,7 @@ def chain_brackets(partners: Sequence[int], chains: Sequence[str]) -> str:
 
 def dot_bracket(partners: Sequence[int]) -> str:
     """Each pair takes the first kind of bracket in which it crosses none."""
-    marks = ["x" if partner == HELD_UNPAIRED else "." for partner in partners]
+    marks = [{HELD_UNPAIRED: "x", IN_QUADRUPLEX: "+"}.get(partner, ".") for partner in partners]
     closing: list[list[int]] = [[] for _ in _BRACKETS]
     for first, second in enumerate(partners):
         if second <= first:

@@ -6,6 +6,8 @@ from typing import Self
 import numpy as np
 from jaxtyping import Float
 
+from drfold_lib.errors import InputError
+
 P, C4, N = range(3)
 #: The beads of an A-form nucleotide about their centroid, in Å: P-C4' 3.88, C4'-N 3.37, P-N 5.38.
 IDEAL_BEADS: Float[np.ndarray, "3 3"] = np.array(
@@ -13,6 +15,15 @@ IDEAL_BEADS: Float[np.ndarray, "3 3"] = np.array(
 )
 #: The mean centre of a base in that frame, in Å.
 BASE_CENTRE: Float[np.ndarray, "3"] = np.array([1.5, -4.0, -0.35])
+#: The most by which P, C4' and N are typically off their distances in a model, as a share.
+_MAX_DISTORTION = 0.4
+
+
+def require_angstroms(beads: Float[np.ndarray, "res 3 3"]) -> None:
+    sides = np.linalg.norm(beads - np.roll(beads, 1, axis=1), axis=-1)
+    ideal = np.linalg.norm(IDEAL_BEADS - np.roll(IDEAL_BEADS, 1, axis=0), axis=-1)
+    if np.isfinite(sides).any() and np.nanmedian(np.abs(sides / ideal - 1)) > _MAX_DISTORTION:
+        raise InputError("its nucleotides do not have the size of RNA's; give coordinates in Å")
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,6 +13,7 @@ from drfold_lib.structure.nucleotides import (
     ATOM_INDEX,
     ATOM_NAMES,
     IS_PURINE,
+    LINK_LENGTH,
     chain_index,
     encode,
     split_chains,
@@ -21,6 +22,7 @@ from drfold_lib.structure.nucleotides import (
 CHAIN_NAMES = string.ascii_uppercase + string.ascii_lowercase + string.digits
 #: C4'(i)-P(i+1) is 3.6-3.9 Å in every rotamer; beyond this the chain is broken.
 MAX_VIRTUAL_BOND = 5.0
+_LINK_TOLERANCE = 0.2
 
 
 def spare_names(taken: Collection[str]) -> Iterator[str]:
@@ -113,6 +115,12 @@ class Structure:
         purine = IS_PURINE[encode(self.sequence)] | ~np.isnan(self.atom("N9")[:, 0])
         nitrogen = np.where(purine[:, None], self.atom("N9"), self.atom("N1"))
         return np.stack([self.atom("P"), self.atom("C4'"), nitrogen], axis=1)
+
+    @property
+    def is_circular(self) -> bool:
+        """Whether it is one chain whose last O3' is bonded to its first P."""
+        bond = np.linalg.norm(self.atom("O3'")[-1] - self.atom("P")[0])
+        return bool(abs(bond - LINK_LENGTH) < _LINK_TOLERANCE and not self.chain_index.any())
 
     @property
     def linked(self) -> Bool[np.ndarray, " res-1"]:

@@ -9,6 +9,8 @@ UNKNOWN = LETTERS.index("N")
 CHAIN_SEPARATOR = "&"
 #: Among the user's partners, where -1 leaves a residue free to pair, this forbids it.
 HELD_UNPAIRED = -2
+#: And this puts it in a G-tetrad.
+IN_QUADRUPLEX = -3
 
 BACKBONE_ATOMS = ("P", "OP1", "OP2", "O5'", "C5'", "C4'", "O4'", "C3'", "O3'", "C2'", "O2'", "C1'")
 #: In wwPDB order; the first atom is the glycosidic nitrogen.
@@ -33,6 +35,8 @@ IS_PURINE: Bool[np.ndarray, " letter"] = ATOM_MASK[:, ATOM_INDEX["N9"]]
 CAN_PAIR: Bool[np.ndarray, "letter letter"] = np.array(
     [[a + b in ("AU", "UA", "CG", "GC", "GU", "UG") for b in LETTERS] for a in LETTERS]
 )
+#: Leontis and Westhof's classes: cis or trans, then the edge that each base turns to the other.
+PAIR_CLASSES = tuple(side + own + other for side in "ct" for own in "WHS" for other in "WHS")
 COMPLEMENT = {"A": "U", "C": "G", "G": "C", "U": "A"}
 #: Length of the O3'-P bond in Å (Gelbin et al. 1996).
 LINK_LENGTH = 1.607

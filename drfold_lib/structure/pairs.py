@@ -60,3 +60,10 @@ def greedy_partners(
         if partners[i] < 0 and partners[j] < 0:
             partners[i], partners[j] = j, i
     return partners
+
+
+def stems(partners: Int[np.ndarray, " res"]) -> list[Int[np.ndarray, " pair"]]:
+    """The 5' residues of each unbroken run of stacked pairs."""
+    i = np.flatnonzero(partners > np.arange(len(partners)))
+    breaks = np.flatnonzero((np.diff(i) != 1) | (np.diff(partners[i]) != -1)) + 1
+    return np.split(i, breaks) if len(i) else []

@@ -87,8 +87,18 @@ def _to_gemmi(structure: Structure, confidence: Float[np.ndarray, " res"]) -> ge
             chain.add_residue(residue)
         model.add_chain(chain)
     built.add_model(model)
+    if structure.is_circular:
+        built.connections.append(_ring_bond(built[0][0]))
     built.entities = gemmi.EntityList(list(entities.values()))
     return built
+
+
+def _ring_bond(chain: gemmi.Chain) -> gemmi.Connection:
+    bond = gemmi.Connection()
+    bond.name, bond.type, bond.asu = "covale1", gemmi.ConnectionType.Covale, gemmi.Asu.Same
+    bond.partner1 = gemmi.make_address(chain, chain[-1], chain[-1].sole_atom("O3'"))
+    bond.partner2 = gemmi.make_address(chain, chain[0], chain[0].sole_atom("P"))
+    return bond
 
 
 def _chain_label(index: int) -> str:
@@ -128,7 +138,7 @@ def _model_cif(
     _describe_model(block, built)
     _describe_quality(block, built, has_confidence, predicted_tm)
     groups = gemmi.MmcifOutputGroups(False, atoms=True, group_pdb=True, auth_all=True)
-    groups.atom_type = True
+    groups.atom_type = groups.conn = True
     built.update_mmcif_block(block, groups)
     return document
 

@@ -6,7 +6,7 @@ import string
 from collections import defaultdict
 
 from drfold_lib.errors import InputError
-from drfold_lib.structure.nucleotides import HELD_UNPAIRED
+from drfold_lib.structure.nucleotides import HELD_UNPAIRED, IN_QUADRUPLEX
 
 _OPENER = dict(zip(")]}>" + string.ascii_lowercase, "([{<" + string.ascii_uppercase, strict=True))
 _OPENERS = frozenset(_OPENER.values())
@@ -18,7 +18,7 @@ _JOINTS = "&+:"
 
 
 def parse_brackets(text: str, chains: tuple[str, ...]) -> tuple[int, ...]:
-    """Each residue's partner, -1 if none is given, or `HELD_UNPAIRED`."""
+    """Each residue's partner, -1 if none is given, `HELD_UNPAIRED` or `IN_QUADRUPLEX`."""
     return partners_of(marks_of(text, chains))
 
 
@@ -50,13 +50,16 @@ def partners_of(marks: str) -> tuple[int, ...]:
             waiting[mark].append(index)
         elif mark == "x" and "X" not in marks:
             partners[index] = HELD_UNPAIRED
+        elif mark == "+" or (mark == "~" and marks[index - 1 : index] == "+"):
+            # ViennaRNA ends each quadruplex with a tilde.
+            partners[index] = IN_QUADRUPLEX
         elif mark in _OPENER:
             if not waiting[_OPENER[mark]]:
                 raise _refusal(marks, index, "closes no pair; balance the brackets")
             partner = waiting[_OPENER[mark]].pop()
             partners[index], partners[partner] = partner, index
         elif mark not in _FREE:
-            raise _refusal(marks, index, "is not dot-bracket; use . x () [] {} <> or Aa")
+            raise _refusal(marks, index, "is not dot-bracket; use . x + () [] {} <> or Aa")
     if unclosed := [stack[-1] for stack in waiting.values() if stack]:
         fix = "write x for an unpaired one" if waiting["X"] else "balance the brackets"
         raise _refusal(marks, min(unclosed), f"is never closed; {fix}")

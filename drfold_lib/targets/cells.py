@@ -5,16 +5,24 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from drfold_lib.errors import InputError
+from drfold_lib.structure.nucleotides import IN_QUADRUPLEX
 from drfold_lib.targets.brackets import parse_brackets
 from drfold_lib.targets.feasibility import with_impossible_named
 from drfold_lib.targets.pair_files import read_pairs
+from drfold_lib.targets.quadruplexes import quadruplex_runs
 from drfold_lib.targets.reactivities import Reactivities, parse_reactivities, read_reactivities
 from drfold_lib.targets.restraints import read_restraints
 from drfold_lib.targets.sequences import parse_sequence
 from drfold_lib.targets.target import Record, Target
 
-MAX_MODEL_FILES, MAX_CHARACTERS = 100, 1_000_000
+MAX_MODEL_FILES, MAX_TEMPLATES, MAX_CHARACTERS = 100, 20, 1_000_000
+#: A smaller ring has no room for its bases.
+MIN_RING = 6
+_YES = ("yes", "y", "true", "t", "1", "1.0", "x", "circular")
+_NO = ("", "no", "n", "false", "f", "0", "0.0", "linear")
 #: No list of numbers ends so, and dot-bracket only if it has pseudoknots and no plain pair.
 _FILE_NAME = re.compile(r"[^()<>]*\.(?!x+$)[A-Za-z]{2,}")
 #: DMS methylates the Watson-Crick edge of these alone.
@@ -40,6 +48,10 @@ def with_knowledge(target: Target, record: Record, folder: Path, max_length: int
         )
     chains = target.chains
     known = _known(record.structure, chains, folder) if record.structure else None
+    if known and IN_QUADRUPLEX in known:
+        quadruplex_runs(np.equal(known, IN_QUADRUPLEX), chains)
+    if len(templates := _files(record.template, folder, "template")) > MAX_TEMPLATES:
+        raise InputError(f"there are {len(templates)} templates; give at most {MAX_TEMPLATES}")
     files = _files(record.restraints, folder, "restraints")
     distances = tuple(path for path in files if path.suffix.lower() == ".npz")
     rows = [row for path in files if path not in distances for row in read_restraints(path, chains)]
@@ -50,6 +62,8 @@ def with_knowledge(target: Target, record: Record, folder: Path, max_length: int
         restraints=with_impossible_named(rows, chains, known) if rows else (),
         distances=distances,
         models=_models(record.models, folder),
+        templates=tuple(templates),
+        circular=_is_circular(record.circular, chains),
         msa=_file(record.msa, folder, "msa") if record.msa else None,
         reference=record.reference,
         native=_file(record.native, folder, "native") if record.native else None,
@@ -60,6 +74,16 @@ def _known(cell: str, chains: tuple[str, ...], folder: Path) -> tuple[int, ...]:
     if _names_file(cell, folder):
         return read_pairs(_file(cell, folder, "structure"), chains)
     return parse_brackets(cell, chains)
+
+
+def _is_circular(cell: str, chains: tuple[str, ...]) -> bool:
+    if cell.lower() in _NO:
+        return False
+    if cell.lower() not in _YES:
+        raise InputError(f"circular is {cell!r}; write yes or no")
+    if len(chains) > 1 or len(chains[0]) < MIN_RING:
+        raise InputError(f"a circular RNA is one chain of {MIN_RING} nt or more; write no")
+    return True
 
 
 def _reactivities(record: Record, chains: tuple[str, ...], folder: Path) -> Reactivities:

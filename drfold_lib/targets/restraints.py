@@ -6,10 +6,10 @@ from pathlib import Path
 
 from drfold_lib.errors import InputError
 from drfold_lib.structure.model import CHAIN_NAMES
-from drfold_lib.structure.nucleotides import BACKBONE_ATOMS, BASE_ATOMS
+from drfold_lib.structure.nucleotides import BACKBONE_ATOMS, BASE_ATOMS, PAIR_CLASSES
 from drfold_lib.targets.delimited import REMARK, Layout, Table
 from drfold_lib.targets.positions import FROM_ZERO, find_residue
-from drfold_lib.targets.target import Restraint
+from drfold_lib.targets.target import ANY_PAIR, Restraint
 from drfold_lib.targets.text import is_missing, located, number, read_lines
 
 #: In Å: a contact, as in contact maps; the slack of a `distance`; and the `max` of a row with none.
@@ -24,10 +24,11 @@ _NOTES = re.compile(
 _ANGSTROM = re.compile(r"a|å|(a|å)ngstr(o|ö)e?ms?", re.IGNORECASE)
 _NANOMETRE = re.compile(r"\b(nm|[Nn]anomet(re|er)s?)\b")
 _KINDS = ("contact", "distance", "crosslink", "cross-link")
+_PAIRS = {name.lower(): name for name in (*PAIR_CLASSES, ANY_PAIR)} | {"pair": ANY_PAIR}
 TABLE = Layout(
     required=("residue1", "residue2"),
     optional=("chain1", "chain2", "atom1", "atom2", "min", "max", "distance", "weight")
-    + ("unit", "kind"),
+    + ("unit", "kind", "pair"),
     aliases={
         name + mark: f"{column}{end}"
         for column, names in {
@@ -54,7 +55,8 @@ TABLE = Layout(
     | dict.fromkeys(("lowerbound", "lowerlimit", "lb"), "min")
     | dict.fromkeys(("upperbound", "upperlimit", "ub", "cutoff", "threshold"), "max")
     | dict.fromkeys(("high", "upper", "maximum", "dmax", "maxdistance", "maxdist"), "max")
-    | {"dist": "distance", "units": "unit", "type": "kind"},
+    | {"dist": "distance", "units": "unit", "type": "kind"}
+    | dict.fromkeys(("class", "lw", "leontiswesthof", "basepair", "pairtype", "pairclass"), "pair"),
     delimiters="\t,;| ",
 )
 
@@ -110,6 +112,8 @@ def _unknown_column(heading: str) -> InputError:
 def parse_restraint(cells: Mapping[str, str], chains: tuple[str, ...]) -> Restraint:
     """One row, by the names of its columns."""
     cells = {name: cell for name, cell in cells.items() if not is_missing(cell)}
+    if cells.get("kind", "").lower() in _PAIRS:
+        cells.setdefault("pair", cells.pop("kind"))
     if (kind := cells.get("kind", "contact").lower()) not in _KINDS:
         raise InputError(
             f"the kind (type) {kind!r} is unknown; write contact or distance, "
@@ -129,6 +133,8 @@ def parse_restraint(cells: Mapping[str, str], chains: tuple[str, ...]) -> Restra
     weight = number(cells.get("weight", "1"), "weight")
     if weight <= 0:
         raise InputError(f"weight is {weight:g}; give one above 0, or remove the row")
+    if "pair" in cells:
+        return Restraint.base_pair(first, second, _pair_class(cells), weight)
     return Restraint(first, second, *_range(cells), first_atom, second_atom, weight)
 
 
@@ -137,6 +143,17 @@ def residue_labels(chains: tuple[str, ...]) -> list[str]:
     names: Iterable[str] = (f"{name}:" for name in CHAIN_NAMES) if len(chains) > 1 else ("",)
     numbered = zip(names, chains, strict=False)
     return [f"{name}{index + 1}" for name, chain in numbered for index in range(len(chain))]
+
+
+def _pair_class(cells: Mapping[str, str]) -> str:
+    if (name := _PAIRS.get(cells["pair"].lower())) is None:
+        raise InputError(
+            f"the pair {cells['pair']!r} is no Leontis-Westhof class; write {ANY_PAIR}, or c or t "
+            "and then the edge of each residue from W, H and S, as in tSH"
+        )
+    if not cells.keys().isdisjoint(("atom1", "atom2", "min", "max", "distance")):
+        raise InputError("the row has a pair and also atoms or distances; give each its own row")
+    return name
 
 
 def _atom(cell: str, letter: str) -> str:

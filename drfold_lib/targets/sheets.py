@@ -24,7 +24,8 @@ _STAND_INS = {
 }
 SHEET = Layout(
     required=("id", "sequence"),
-    optional=("structure", "shape", "dms", "msa", "restraints", "models", "native", "reference"),
+    optional=("structure", "shape", "dms", "msa", "restraints", "models", "native")
+    + ("reference", "template", "circular"),
     aliases={"reactivities": "shape", "reactivity": "shape", "secondarystructure": "structure"},
     stand_ins=list(_STAND_INS.items()),
 )

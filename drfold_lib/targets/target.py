@@ -9,6 +9,9 @@ from typing import NamedTuple
 _PLAIN_ID = re.compile(r"[A-Za-z0-9_-]([A-Za-z0-9_.-]*[A-Za-z0-9_-])?")
 #: File systems allow names of 255 bytes, and we add suffixes.
 _MAX_NAME = 240
+ANY_PAIR = "any"
+#: At most, in Å.
+_HYDROGEN_BOND = 3.5
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,8 @@ class Record:
     msa: str = ""
     restraints: str = ""
     models: str = ""
+    template: str = ""
+    circular: str = ""
     native: str = ""
     reference: str = ""
     #: A fault in the record's layout, with its fix.
@@ -47,6 +52,17 @@ class Restraint(NamedTuple):
     weight: float = 1.0
     #: Why no model can meet it, if none can.
     impossible: str = ""
+    #: The Leontis-Westhof class of the pair that the two bases form, or `ANY_PAIR`.
+    pair: str = ""
+
+    @property
+    def is_distance(self) -> bool:
+        """Whether it is held as one. An impossible row would only distort the model."""
+        return not (self.impossible or self.pair)
+
+    @classmethod
+    def base_pair(cls, first: int, second: int, pair: str, weight: float = 1.0) -> "Restraint":
+        return cls(first, second, 0.0, _HYDROGEN_BOND, weight=weight, pair=pair)
 
 
 @dataclass(frozen=True)
@@ -55,7 +71,7 @@ class Target:
 
     id: str
     chains: tuple[str, ...] = ()
-    #: The partner of each residue in the user's secondary structure; -1, or `HELD_UNPAIRED`.
+    #: The partner of each residue in the user's secondary structure; see `parse_brackets`.
     known: tuple[int, ...] | None = None
     native: Path | None = None
     problem: str = ""
@@ -66,6 +82,9 @@ class Target:
     #: Other predictors' models, and DeepFoldRNA's restraint files.
     models: tuple[Path, ...] = ()
     distances: tuple[Path, ...] = ()
+    #: Structures that the models keep.
+    templates: tuple[Path, ...] = ()
+    circular: bool = False
     #: What the summary says of how it was read, such as a modified nucleotide taken as its parent.
     note: str = field(default="", compare=False)
     #: The id of the target that the summary compares it with.
@@ -78,7 +97,8 @@ class Target:
     @property
     def paths(self) -> list[Path]:
         """The files that stages will read for it."""
-        return [path for path in (self.native, self.msa, *self.models, *self.distances) if path]
+        files = (self.native, self.msa, *self.models, *self.distances, *self.templates)
+        return [path for path in files if path]
 
     @property
     def folder(self) -> str:

@@ -15,7 +15,7 @@ from drfold_lib.folding.agreement import commonest_shape
 from drfold_lib.folding.confidence import expected_score, predicted_lddt
 from drfold_lib.folding.consensus import contact_restraints
 from drfold_lib.folding.fold import fold
-from drfold_lib.folding.guides import Guide, fill_gaps
+from drfold_lib.folding.guides import fill_gaps
 from drfold_lib.folding.knowledge import (
     Distogram,
     ExternalModel,
@@ -203,7 +203,7 @@ def test_a_gap_in_a_guide_is_filled_in_the_guides_own_frame(native):
     moved = Rotation.random(rng=1).apply(native.beads.reshape(-1, 3)).reshape(-1, 3, 3) - 20
     gapped = np.where(np.arange(27)[:, None, None] % 9 < 4, np.nan, moved)
     error = 1 + cdist(native.beads[:, 1], native.beads[:, 1])
-    filled = fill_gaps(Guide("t", gapped, 0.5, True), native.beads, error)
+    filled = fill_gaps(gapped, native.beads, error)
     np.testing.assert_allclose(filled, moved, atol=1e-3)
 
 

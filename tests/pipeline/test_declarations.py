@@ -35,7 +35,7 @@ def test_a_rule_names_what_its_stage_declares(stage):
     [
         lambda task: task.setting("minimise_steps"),
         lambda task: task.given("reactivities"),
-        lambda task: task.arrays("secondary"),
+        lambda task: task.arrays("homologues"),
     ],
 )
 def test_reading_what_is_not_declared_is_an_error(bench, reading):
@@ -67,9 +67,7 @@ def test_a_new_stage_takes_a_file_a_rule_and_a_script(tmp_path):
     (tmp_path / "drfold_lib/pipeline/stages/trial.py").write_text(trial)
     for kind in ("rules/{}.smk", "scripts/{}.py"):
         text = (tmp_path / kind.format("rebuild")).read_text().replace("rebuild", "trial")
-        (tmp_path / kind.format("trial")).write_text(
-            text.replace("fold=", "secondary=").replace('"fold"', '"secondary"')
-        )
+        (tmp_path / kind.format("trial")).write_text(re.sub(" +fold=.*\n", "", text))
     snakefile = (WORKFLOW / "Snakefile").read_text() + 'include: "rules/trial.smk"\n'
     (tmp_path / "Snakefile").write_text(snakefile)
     goal = "results/predictions/uucg_hairpin/pairs.txt"

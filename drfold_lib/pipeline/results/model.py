@@ -15,7 +15,7 @@ from drfold_lib.structure.dot_bracket import chain_brackets
 from drfold_lib.structure.model import Structure
 from drfold_lib.structure.nucleotides import ATOM_INDEX
 from drfold_lib.structure.pairs import canonical_partners
-from drfold_lib.targets.target import Restraint
+from drfold_lib.targets.target import ANY_PAIR, Restraint
 
 #: A restraint is a spring, so it counts as met up to this many Å outside its range.
 TOLERANCE = 0.5
@@ -47,6 +47,8 @@ class Model:
         distances = np.array([_distance(structure, each) for each in restraints])
         low, high = np.reshape([(each.low, each.high) for each in restraints], (-1, 2)).T
         met = (distances >= low - TOLERANCE) & (distances <= high + TOLERANCE)
+        if rows := [k for k, each in enumerate(restraints) if each.pair]:
+            met[rows] = formed_pairs(structure, [restraints[k] for k in rows])
         return cls(
             structure=structure,
             confidence=coarse.confidence,
@@ -70,12 +72,29 @@ class Model:
 
         write_structure(self.structure, _path(path), self.residue_confidence, self.confidence)
 
+    def _repr_html_(self) -> str:
+        """How Jupyter shows it."""
+        from drfold_lib.report.model_picture import model_html
+
+        return model_html(self.structure, self.partners, self.residue_confidence, self.confidence)
+
     def score(self, native: str | os.PathLike[str]) -> dict[str, float | None]:
         """Every score of `drfold score` against a PDB or mmCIF file."""
         from drfold_lib.metrics.scores import score
         from drfold_lib.structure.reading import read_structure
 
         return score(self.structure, read_structure(_path(native)))
+
+
+def formed_pairs(structure: Structure, rows: Sequence[Restraint]) -> list[bool]:
+    """Whether the bases of each row are hydrogen-bonded, and by the edges of its class."""
+    from drfold_lib.metrics.interactions import STACK, interactions
+
+    classes = {}
+    for kind, i, j, own, other, cis in interactions(structure):
+        if kind != STACK:
+            classes[i, j], classes[j, i] = "tc"[cis] + own + other, "tc"[cis] + other + own
+    return [row[:2] in classes and row.pair in (ANY_PAIR, classes[row[:2]]) for row in rows]
 
 
 def _path(path: object) -> Path:

@@ -7,6 +7,7 @@ from drfold_lib.pipeline.declaration import Contents, Cost, Output, Stage
 from drfold_lib.pipeline.results.store import Arrays
 from drfold_lib.pipeline.stages.alignment import alignment_notes, useful_alignment
 from drfold_lib.pipeline.stages.homologues import homologue_files
+from drfold_lib.pipeline.stages.secondary import constraints
 from drfold_lib.pipeline.stages.shared_formats import npy_bytes
 from drfold_lib.pipeline.stages.shared_networks import in_batches, network_device
 from drfold_lib.pipeline.task import Task
@@ -26,7 +27,8 @@ def _inputs(task: Task) -> dict[str, np.ndarray]:
     from drfold_lib.features.inputs import target_inputs
 
     (predicted,) = task.records("secondary", PairChannels)
-    return target_inputs(task.chains, predicted, task.known, alignment=useful_alignment(task))
+    known = constraints(task).known
+    return target_inputs(task.chains, predicted, known, alignment=useful_alignment(task))
 
 
 def _map_file(task: Task) -> Contents:
@@ -49,7 +51,6 @@ def _list_and_picture(task: Task) -> Contents:
 STAGE = Stage(
     name="contacts",
     reads=("homologues", "alignment", "secondary"),
-    given=("known",),
     settings=("contacts_weights", "threads", "float32", "device"),
     runs_if=lambda has: "contacts_weights" in has,
     compute=predict_maps,

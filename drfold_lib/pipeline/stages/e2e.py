@@ -22,7 +22,7 @@ def _model_file(task: Task) -> dict[str, bytes]:
 STAGE = Stage(
     name="e2e",
     reads=("alignment", "secondary", "templates"),
-    given=("known", known_contacts),
+    given=(known_contacts,),
     settings=("threads", "float32", "device", "withhold"),
     members="e2e_weights",
     compute=run_3d_network,

@@ -6,8 +6,9 @@ from drfold_lib.networks.predictions import FramePrediction, GeometryPrediction
 from drfold_lib.pipeline.declaration import Cost, Output, Stage
 from drfold_lib.pipeline.results.store import Arrays, pack
 from drfold_lib.pipeline.stages.alignment import has_alignment, useful_alignment
+from drfold_lib.pipeline.stages.secondary import constraints
 from drfold_lib.pipeline.stages.shared_formats import pdb_bytes
-from drfold_lib.pipeline.stages.shared_models import possible_restraints
+from drfold_lib.pipeline.stages.shared_models import distance_restraints
 from drfold_lib.pipeline.stages.templates import template_hits
 from drfold_lib.pipeline.task import Task
 from drfold_lib.structure.model import Structure
@@ -20,10 +21,14 @@ def fold_target(task: Task) -> Arrays:
     from drfold_lib.folding.settings import FoldSettings
 
     maps = [arrays["map"] for arrays in task.arrays("contacts")]
+    settled = constraints(task)
     knowledge = Knowledge(
-        partners=task.known,
+        partners=settled.known,
+        pairs=settled.pairs,
+        bodies=settled.bodies,
+        circular=settled.circular,
         hits=template_hits(task),
-        restraints=possible_restraints(task),
+        restraints=distance_restraints(task),
         models=read_external_models(task.files("models"), task.chains),
         distograms=[read_distogram(path, task.length) for path in task.files("distances")],
         contacts=maps[0] if maps and useful_alignment(task) is not None else None,
@@ -56,9 +61,9 @@ def _model_files(task: Task) -> dict[str, bytes]:
 
 STAGE = Stage(
     name="fold",
-    reads=("alignment", "templates", "e2e", "geometry", "contacts"),
+    reads=("alignment", "secondary", "templates", "e2e", "geometry", "contacts"),
     reads_only_if={"contacts": has_alignment},
-    given=("known", "restraints", "models", model_names, "distances"),
+    given=("restraints", "models", model_names, "distances"),
     settings=("fold", "models", "seed"),
     compute=fold_target,
     outputs=(Output.intermediate("fold", r"fold_\d+\.pdb", _model_files),),

@@ -33,7 +33,7 @@ def _distance_table(task: Task) -> dict[str, bytes]:
 STAGE = Stage(
     name="geometry",
     reads=("alignment", "secondary", "templates"),
-    given=("known", known_contacts),
+    given=(known_contacts,),
     settings=("threads", "float32", "device", "withhold"),
     members="geometry_weights",
     comes_with="e2e",

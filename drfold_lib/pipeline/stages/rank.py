@@ -2,12 +2,21 @@
 
 from collections.abc import Collection, Sequence
 
+from drfold_lib.features.pair_channels import PairChannels
 from drfold_lib.folding.coarse import CoarseModel
 from drfold_lib.networks.predictions import FramePrediction, GeometryPrediction
 from drfold_lib.pipeline.declaration import Contents, Cost, Output, Stage
 from drfold_lib.pipeline.results.model import Model
-from drfold_lib.pipeline.results.notes import pair_notes, restraint_notes, unpaired_notes
+from drfold_lib.pipeline.results.notes import (
+    pair_notes,
+    probing_notes,
+    restraint_notes,
+    shape_notes,
+    stem_notes,
+    unpaired_notes,
+)
 from drfold_lib.pipeline.stages.alignment import alignment_notes
+from drfold_lib.pipeline.stages.secondary import constraints
 from drfold_lib.pipeline.stages.shared_formats import saved_bytes, table_file
 from drfold_lib.pipeline.stages.shared_models import NoSoundModelError, kept_models
 from drfold_lib.pipeline.stages.templates import template_table
@@ -33,6 +42,9 @@ def sound_models(task: Task) -> tuple[list[Model], str]:
         raise NoSoundModelError(next(iter(faults.values()))[0])
     notes = [f"{len(models)} of {len(folded)} models are sound"] * (len(models) < len(folded))
     notes += pair_notes(task.known, models[0]) + unpaired_notes(task.known, models[0])
+    notes += shape_notes(constraints(task), task.known, models[0])
+    notes += probing_notes(task.given("reactivities"), models[0])
+    notes += stem_notes(task.records("secondary", PairChannels)[0], models[0])
     notes += alignment_notes(task) + restraint_notes(task.restraints, models[0])
     return models, "; ".join(notes)
 
@@ -79,10 +91,11 @@ def _restraint_table(restraints: Sequence[Restraint], models: list[Model]) -> di
                 *(each.low, None if each.high == UNBOUNDED else each.high),
                 *(float(best.distances[index]), "yes" if best.met[index] else "no"),
                 *(" ".join(ranks), each.impossible and f"impossible: {each.impossible}"),
+                each.pair,
             )
         )
     ends = ("residue1", "atom1", "residue2", "atom2")
-    header = (*ends, "min", "max", "measured", "met", "met_in", "note")
+    header = (*ends, "min", "max", "measured", "met", "met_in", "note", "pair")
     return table_file("restraints.tsv", header, rows)
 
 
@@ -92,9 +105,9 @@ def _with_work_folder(has: Collection[str]) -> bool:
 
 STAGE = Stage(
     name="rank",
-    reads=("alignment", "templates", "e2e", "geometry", "fold", "minimise"),
+    reads=("alignment", "secondary", "templates", "e2e", "geometry", "fold", "minimise"),
     reads_only_if={"e2e": _with_work_folder, "geometry": _with_work_folder},
-    given=("known", "restraints"),
+    given=("known", "restraints", "reactivities"),
     settings=("work_folder",),
     outputs=(Output("models", _FILES, _model_files),),
     cost=Cost(

@@ -3,26 +3,30 @@
 from drfold_lib.folding.coarse import CoarseModel
 from drfold_lib.pipeline.declaration import Cost, Stage
 from drfold_lib.pipeline.results.store import Arrays
-from drfold_lib.pipeline.stages.shared_models import model_output, possible_restraints, survivors
+from drfold_lib.pipeline.stages.secondary import constraints
+from drfold_lib.pipeline.stages.shared_models import distance_restraints, model_output, survivors
 from drfold_lib.pipeline.task import Task
 from drfold_lib.structure.model import Structure
 
 
 def rebuild_models(task: Task) -> Arrays:
+    from drfold_lib.atoms.known_shapes import with_body_atoms
     from drfold_lib.atoms.rebuild import rebuild
 
-    folded, restraints = task.records("fold", CoarseModel), possible_restraints(task)
+    folded, restraints = task.records("fold", CoarseModel), distance_restraints(task)
+    settled = constraints(task)
 
     def build(place: int) -> Structure:
         coarse = Structure.from_beads(task.chains, folded[place].beads)
-        return rebuild(coarse, folded[place].partners, task.seed, restraints)
+        start, partners = with_body_atoms(coarse, settled.bodies), folded[place].partners
+        return rebuild(start, partners, task.seed, restraints, settled.pairs, settled.circular)
 
     return survivors(build, range(len(folded)))
 
 
 STAGE = Stage(
     name="rebuild",
-    reads=("fold",),
+    reads=("secondary", "fold"),
     given=("restraints",),
     settings=("seed",),
     compute=rebuild_models,

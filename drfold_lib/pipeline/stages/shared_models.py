@@ -16,9 +16,8 @@ class NoSoundModelError(RuntimeError):
     """Every model of a target was dropped."""
 
 
-def possible_restraints(task: Task) -> list[Restraint]:
-    """An impossible restraint would only distort the model."""
-    return [each for each in task.restraints if not each.impossible]
+def distance_restraints(task: Task) -> list[Restraint]:
+    return [each for each in task.restraints if each.is_distance]
 
 
 def survivors(make: Callable[[int], Structure], places: Iterable[int]) -> Arrays:

@@ -12,6 +12,7 @@ from drfold_lib.folding.knowledge import touching
 from drfold_lib.pipeline.declaration import Cost
 from drfold_lib.pipeline.results.store import Arrays, pack
 from drfold_lib.pipeline.stages.alignment import useful_alignment
+from drfold_lib.pipeline.stages.secondary import constraints
 from drfold_lib.pipeline.stages.templates import template_hits
 from drfold_lib.pipeline.task import Task
 from drfold_lib.targets.target import Target
@@ -26,7 +27,7 @@ _LACKS = {
 
 def known_contacts(target: Target) -> list[tuple[int, int]]:
     """The restraints that the networks read. Changing another does not run them again."""
-    return sorted(set(touching([each for each in target.restraints if not each.impossible])))
+    return sorted(set(touching([row for row in target.restraints if row.is_distance])))
 
 
 def network_device() -> str:
@@ -77,12 +78,16 @@ def _inputs(task: Task) -> dict[str, np.ndarray]:
     from drfold_lib.features.inputs import target_inputs
 
     (predicted,) = task.records("secondary", PairChannels)
-    chains, known = task.chains, task.known
+    settled = constraints(task)
+    chains, known = task.chains, settled.known
+    near = settled.contacts(chains, predicted)
     if task.setting("withhold") == "secondary":
-        predicted, known = PairChannels(predicted.pairs[:0], predicted.values[:0]), None
+        predicted, known = (
+            PairChannels(predicted.pairs[:0], predicted.values[:0]),
+            np.full(task.length, -1),
+        )
     elif task.setting("withhold") == "sequence":
         chains = tuple("N" * len(chain) for chain in chains)
-    near = [(i, j) for i, j in task.given("known_contacts") or ()]
-    return target_inputs(
-        chains, predicted, known, template_hits(task), near, useful_alignment(task)
-    )
+    near += [(i, j) for i, j in task.given("known_contacts") or ()]
+    hits = [body.as_hit() for body in settled.bodies] + template_hits(task)
+    return target_inputs(chains, predicted, known, hits, near, useful_alignment(task))

@@ -12,21 +12,25 @@ from drfold_lib.features.pair_channels import PairChannels
 from drfold_lib.features.templates.hits import Hit, pack_hits, unpack_hits
 from drfold_lib.pipeline.declaration import Cost, Output, Stage
 from drfold_lib.pipeline.results.store import Arrays
+from drfold_lib.pipeline.stages.secondary import constraints
 from drfold_lib.pipeline.stages.shared_formats import table_file
 from drfold_lib.pipeline.task import Task
+from drfold_lib.structure.nucleotides import encode
 
 if TYPE_CHECKING:
     from drfold_lib.features.templates.library import Library
 
 
 def search_library(task: Task) -> Arrays:
+    from drfold_lib.features.templates.compatibility import without_broken_stems
     from drfold_lib.features.templates.search import search
 
     path, date = task.setting("library"), task.setting("max_template_date")
     library = _library(path, task.plan.contents[path])
     (predicted,) = task.records("secondary", PairChannels)
     max_date = datetime.date.fromisoformat(date) if date else None
-    return pack_hits(search(library, task.chains, predicted, task.known, max_date=max_date))
+    hits = search(library, task.chains, predicted, constraints(task).known, max_date=max_date)
+    return pack_hits(without_broken_stems(hits, encode("".join(task.chains))))
 
 
 def template_hits(task: Task) -> list[Hit]:
@@ -34,9 +38,10 @@ def template_hits(task: Task) -> list[Hit]:
 
 
 def template_table(task: Task) -> dict[str, bytes]:
+    given = [body.as_hit() for body in constraints(task).bodies if body.is_template]
     rows = [
         (hit.name, hit.score, hit.identity, float(np.mean(hit.mapping >= 0)))
-        for hit in template_hits(task)
+        for hit in given + template_hits(task)
     ]
     return table_file("templates.tsv", ("name", "score", "identity", "coverage"), rows)
 
@@ -54,7 +59,6 @@ def _library(path: str, planned: str) -> "Library":
 STAGE = Stage(
     name="templates",
     reads=("secondary",),
-    given=("known",),
     settings=("library", "max_template_date"),
     runs_if=lambda has: "library" in has,
     compute=search_library,

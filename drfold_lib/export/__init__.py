@@ -1,0 +1,1 @@
+"""Finished models in the forms that other programs and contests take."""
