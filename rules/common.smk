@@ -58,6 +58,11 @@ def setting(name):
     return lambda wildcards: SESSION.plan(wildcards.run).settings[name]
 
 
+def cores_of(stage):
+    """With more cores than shards, a job makes a target's models side by side."""
+    return lambda wildcards: SESSION.cores(wildcards.run, stage, wildcards.job)
+
+
 def resources_of(stage):
     """Memory and minutes follow from the stage's cost, and from the lengths in the job's shard."""
     return {

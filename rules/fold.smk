@@ -17,6 +17,7 @@ rule fold:
         fold=setting("fold"),
         models=setting("models"),
         seed=setting("seed"),
+    threads: cores_of("fold")
     resources:
         **resources_of("fold"),
     retries: RETRIES

@@ -14,7 +14,7 @@ rule minimise:
         threads=setting("threads"),
         seed=setting("seed"),
         device=setting("device"),
-    threads: setting("threads")
+    threads: cores_of("minimise")
     resources:
         **resources_of("minimise"),
     retries: RETRIES

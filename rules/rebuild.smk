@@ -11,6 +11,7 @@ rule rebuild:
         RUN + "/benchmarks/rebuild/{job}.tsv"
     params:
         seed=setting("seed"),
+    threads: cores_of("rebuild")
     resources:
         **resources_of("rebuild"),
     retries: RETRIES

@@ -1,6 +1,7 @@
 """Tethered energy minimisation in OpenMM, with the RNA part of AMBER14 (OL3)."""
 
 import functools
+import os
 from collections.abc import Iterator
 
 import numpy as np
@@ -99,6 +100,8 @@ class Amber:
 
 
 _latest: dict[tuple[str, bytes], Amber] = {}
+# OpenMM's threads do not survive a fork, which would then wait for them for ever.
+os.register_at_fork(before=_latest.clear)
 
 
 def amber_for(structure: Structure, links: Bool[np.ndarray, " res-1"], molecule: Molecule) -> Amber:

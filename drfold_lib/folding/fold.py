@@ -1,7 +1,8 @@
 """From the networks' predictions, and whatever else is known, to ranked coarse models."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import chain, repeat
 
 import numpy as np
@@ -29,6 +30,7 @@ from drfold_lib.folding.settings import FoldSettings
 from drfold_lib.folding.similarity import is_distinct
 from drfold_lib.folding.sources import model_restraints
 from drfold_lib.networks.predictions import FramePrediction, GeometryPrediction
+from drfold_lib.parallel import side_by_side
 
 #: A model that misses all of the user's distances loses this share of its confidence.
 _MISSED = 0.5
@@ -51,10 +53,11 @@ def fold(
     models: int,
     seed: int,
     knowledge: Knowledge,
+    processes: int = 1,
 ) -> list[CoarseModel]:
     """`models` folds that differ, best first. The first does not depend on how many are made."""
     problem = Problem(chains, frames, geometries, knowledge, settings, seed)
-    own = fold_ensemble(problem, frames)
+    own = fold_ensemble(problem, frames, processes)
     guides = gather_guides(knowledge, own.frames.beads)
     templates = [guide for guide in guides if guide.is_template]
     external = [guide for guide in guides if not guide.is_template]
@@ -94,7 +97,7 @@ def fold(
     for model in ranked[1:]:
         if len(chosen) < models and is_distinct(model.beads, (m.beads for m in chosen)):
             chosen.append(model)
-    others = enumerate(alternatives(problem, own))
+    others = enumerate(alternatives(problem, own, processes))
     while len(chosen) < models:
         tried, other = next(others)
         if tried >= 2 * models or is_distinct(other.frames.beads, (m.beads for m in chosen)):
@@ -126,18 +129,22 @@ def follow_templates(problem: Problem, own: Fold, templates: list[Guide]) -> Ite
         yield problem.solve(CONSENSUS, starts[0], together)
 
 
-def alternatives(problem: Problem, own: Fold) -> Iterator[Fold]:
+def alternatives(problem: Problem, own: Fold, processes: int = 1) -> Iterator[Fold]:
     """Folds with a stem or a contact that the networks find plausible; then from shaken starts."""
+    return side_by_side(_alternatives_to_solve(problem, own), processes)
+
+
+def _alternatives_to_solve(problem: Problem, own: Fold) -> Iterator[Callable[[], Fold]]:
     beads = own.frames.beads
     pairings = rival_pairings(problem.geometry, problem.letters, own.partners, problem.known)
     for partners in pairings[:_RIVAL_STEMS]:
-        yield problem.solve("other_stem", beads, partners=partners)
+        yield partial(problem.solve, "other_stem", beads, partners=partners)
     if (contact := rival_contact(problem.geometry, beads)) is not None:
-        yield problem.solve("other_contact", beads, guesses=[contact])
+        yield partial(problem.solve, "other_contact", beads, guesses=[contact])
     for hold in chain(_HOLDS, repeat(_HOLDS[-1])):
         start = _shake(beads, problem.rng)
         held = model_restraints(start, np.full_like(problem.error, hold), problem.rng)
-        yield problem.solve("shaken", start, held)
+        yield partial(problem.solve, "shaken", start, held)
 
 
 def _shake(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from jaxtyping import Bool, Float, Int
@@ -18,6 +19,7 @@ from drfold_lib.folding.rigid_bodies import held_residues, in_one_body
 from drfold_lib.folding.settings import FoldSettings
 from drfold_lib.folding.unpaired import unpairing_restraints
 from drfold_lib.networks.predictions import FramePrediction, GeometryPrediction, likely_pairs
+from drfold_lib.parallel import side_by_side
 from drfold_lib.structure.frames import C4, Frames, N, P
 from drfold_lib.structure.nucleotides import chain_index, encode
 from drfold_lib.structure.pairs import pair_deviations
@@ -192,7 +194,7 @@ class Problem:
         return Potential(predictions + bounds + chain + pairs, strength * _CLASH)
 
 
-def fold_ensemble(problem: Problem, frames: list[FramePrediction]) -> Fold:
+def fold_ensemble(problem: Problem, frames: list[FramePrediction], processes: int = 1) -> Fold:
     """The paper's procedure: minimise from each end-to-end model, and keep the lowest energy."""
-    folds = (problem.solve(f"e2e_{k}", member.beads) for k, member in enumerate(frames))
-    return min(folds, key=problem.energy)
+    starts = (partial(problem.solve, f"e2e_{k}", member.beads) for k, member in enumerate(frames))
+    return min(side_by_side(starts, processes), key=problem.energy)

@@ -112,6 +112,8 @@ class Stage:
     libraries: tuple[str, ...] = ()
     #: Whether its first run in an installation compiles Numba code.
     compiles: bool = False
+    #: Whether it makes a target's models in `Task.processes` processes. They change no result.
+    takes_spare_cores: bool = False
 
     @property
     def given_names(self) -> list[str]:

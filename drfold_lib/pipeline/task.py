@@ -33,6 +33,8 @@ class Task:
     planned: "PlannedTask"
     #: The job's later tasks that could be computed now. A GPU may take them on with this one.
     following: Iterable["Task"] = ()
+    #: How many of the target's models may be made side by side.
+    processes: int = 1
 
     @property
     def chains(self) -> tuple[str, ...]:

@@ -19,7 +19,9 @@ def session_of(run, monkeypatch):
     monkeypatch.chdir(run.parents[1])
     paths = SimpleNamespace(replace_prefix=str)
     modifier = SimpleNamespace(modify_rulename=str, path_modifier=paths, is_main_snakefile=bool)
-    return Session(SimpleNamespace(modifier=modifier), {"planned_run": run.name})
+    return Session(
+        SimpleNamespace(modifier=modifier, is_main_process=False), {"planned_run": run.name}
+    )
 
 
 def test_ten_thousand_targets_make_hundreds_of_jobs(bench):
@@ -38,6 +40,17 @@ def test_shards_hold_like_lengths_at_equal_cost_for_every_core(bench):
     assert lengths == sorted(lengths, reverse=True)
     costs = [sum(jobs[str(shard)].seconds for jobs in plan.jobs.values()) for shard in shards]
     assert max(costs) < 1.5 * min(costs)
+
+
+def test_one_long_target_takes_the_spare_cores_and_a_batch_does_not(bench):
+    bench.rows = {"long": "ACGU" * 200}
+    jobs = bench.preview(Request(cores=4), models=3).plan.jobs
+    assert list(jobs["e2e"]) == ["0-0", "0-1"]
+    assert [jobs[stage]["0"].processes for stage in ("fold", "minimise", "rank")] == [3, 3, 1]
+    assert bench.preview(Request(cores=4), megabytes=3000).plan.jobs["fold"]["0"].processes == 1
+    bench.rows = random_rows(4, 700, 800)
+    jobs = bench.preview(Request(cores=2)).plan.jobs
+    assert {(job.member, job.processes) for s in jobs for job in jobs[s].values()} == {(None, 1)}
 
 
 def test_members_get_their_own_jobs_and_folding_waits_for_all(bench, monkeypatch):

@@ -32,6 +32,23 @@ for rank, model in enumerate(prediction.models, start=1):
         assert (tmp_path / name).read_bytes() == (folder / name).read_bytes()
 
 
+def test_spare_cores_change_no_file(project):
+    code = """
+from drfold_lib.pipeline.launching import predict
+from drfold_lib.pipeline.planning import Request, shards
+from drfold_lib.pipeline.planning.plan import Plan
+from drfold_lib.pipeline.settings import Settings
+
+shards._WORTH_A_FORK = 0
+for cores in (1, 2):
+    run = predict(Settings(targets="sheet.csv", output=f"on{cores}"), Request(cores)).run
+    assert Plan.read(run).jobs["minimise"]["0"].processes == cores
+"""
+    project.run([sys.executable, "-c", code])
+    one, two = (sorted(project.folder.glob(f"on{cores}/predictions/*/*")) for cores in (1, 2))
+    assert len(one) == 24 and [each.read_bytes() for each in one] == [e.read_bytes() for e in two]
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [

@@ -71,6 +71,7 @@ class Job(NamedTuple):
     megabytes: float
     #: Earlier shards whose results it may read.
     after: Sequence[int] = ()
+    processes: int = 1
 
 
 @dataclass

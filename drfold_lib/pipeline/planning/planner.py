@@ -39,7 +39,7 @@ class Planner:
             raise InputError("there are no contact networks; set contacts_weights")
         settings = inputs.settings.model_dump(mode="json")
         self.plan = Plan(settings, inputs.contents, product=request.product)
-        self.shards = Shards(self.plan, request.cores or 1)
+        self.shards = Shards(self.plan, request.cores or 1, megabytes)
         self.rows: dict[str, Row] = {}
         #: The output of each target, by folder and kind of receipt, that a task will publish.
         self.due: set[tuple[str, str]] = set()

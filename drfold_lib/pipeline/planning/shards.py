@@ -10,6 +10,9 @@ from drfold_lib.pipeline.stages import STAGES
 
 #: In estimated seconds. Starting the jobs of a smaller shard costs more than its core saves.
 _SMALLEST_SHARD = 20
+#: The estimated seconds of a task from which it pays to give its models spare cores, and those
+#: from which each network of an ensemble is worth the start of a job of its own.
+_WORTH_A_FORK, _WORTH_A_JOB = 1.5, 5
 #: A job's stage, and its member if they are split.
 _Slot = tuple[str, int | None]
 
@@ -17,9 +20,13 @@ _Slot = tuple[str, int | None]
 class Shards:
     """The shards of a run. Adding to them keeps the jobs of its plan up to date."""
 
-    def __init__(self, plan: Plan, cores: int) -> None:
+    def __init__(self, plan: Plan, cores: int, megabytes: float | None) -> None:
+        self._megabytes = megabytes or math.inf
         self._plan, self._settings, self._cores = plan, plan.settings, cores
         self._count = 0
+        #: The cores for each shard. With several, a long target's work is spread over them.
+        self._spare = 1
+        self._split = self._settings["split_members"]
         #: The shards that have not been written yet.
         self.unwritten: dict[int, list[Molecule]] = {}
         #: The shards with work on each sequence. Molecules of one sequence may share results.
@@ -40,6 +47,10 @@ class Shards:
         for group, cost in zip(groups, costs, strict=True):
             shards[int((before + cost / 2) / total * count)] += group
             before += cost
+        if shards and not self._count and self._settings["threads"] == 1:
+            self._spare = max(cores // len(shards), 1)
+            passes = (time for task, time in self._timed(ordered[0]) if STAGES[task.stage].members)
+            self._split |= self._spare > 1 and max(passes, default=0) >= _WORTH_A_JOB
         for shard in shards.values():
             self._set(self._count, shard)
 
@@ -74,14 +85,18 @@ class Shards:
         jobs = self._plan.jobs
         for (stage, member), tasks in work.items():
             lengths, times = zip(*tasks, strict=True)
-            megabytes = STAGES[stage].cost.memory(max(lengths), self._settings)
+            spread = STAGES[stage].takes_spare_cores and max(times) >= _WORTH_A_FORK
+            each = STAGES[stage].cost.memory(max(lengths), self._settings)
+            room = max(self._megabytes / each, 1)
+            processes = int(min(self._spare, self._settings["models"], room)) if spread else 1
+            megabytes = processes * each
             name = f"{index}" if member is None else f"{index}-{member}"
-            job = Job(index, member, len(tasks), sum(times), megabytes, sorted(after))
+            job = Job(index, member, len(tasks), sum(times), megabytes, sorted(after), processes)
             jobs.setdefault(stage, {})[name] = job
         self._plan.jobs = {stage: jobs[stage] for stage in STAGES if stage in jobs}
 
     def _slot(self, task: PlannedTask) -> _Slot:
-        split = self._settings["split_members"] and STAGES[task.stage].members
+        split = self._split and STAGES[task.stage].members
         return task.stage, task.member if split else None
 
     def _timed(self, molecule: Molecule) -> Iterator[tuple[PlannedTask, float]]:

@@ -60,8 +60,11 @@ def _copy_compiled(cache: Path) -> None:
 
 
 @contextmanager
-def first_in_line(cache: Path, stage: str, version: str) -> Iterator[None]:
-    """Until one job has finished this block for this code, let in one job at a time."""
+def first_in_line(cache: Path, stage: str, version: str) -> Iterator[bool]:
+    """Until one job has finished this block for this code, let in one job at a time.
+
+    Yields whether this is that job.
+    """
     installation, stamp = hashlib.sha1(bytes(PACKAGE)).hexdigest()[:8], version.encode()
     path = cache / f"drfold-{stage}-{installation}.compiled"
     with path.open("ab+") as file:
@@ -71,8 +74,8 @@ def first_in_line(cache: Path, stage: str, version: str) -> Iterator[None]:
                 fcntl.lockf(file, fcntl.LOCK_EX)
             file.seek(0)
             if file.read() != stamp:
-                yield
+                yield True
                 file.truncate(0)
                 file.write(stamp)
                 return
-    yield
+    yield False

@@ -2,7 +2,6 @@
 
 import os
 import resource
-import time
 from collections import Counter
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
@@ -122,16 +121,17 @@ class _Job:
         patience = _GRACE_SECONDS + _PATIENCE * estimate
         timeout = settings["target_timeout"] or round(patience * settings["resource_factor"])
         perform = partial(_perform_in_worker, self.run, self.stage.name, self.name, index)
-        with self._turn_to_compile():
-            state, message = self.worker.run(perform, timeout * (1 + self.starts[index]))
+        with self._turn_to_compile() as compiles:
+            seconds = timeout * (1 + self.starts[index])
+            state, message = self.worker.run(partial(perform, compiles), seconds)
         if state != "done":
             print(f"\t{state}: {message}", flush=True)
         return state, message
 
-    def _turn_to_compile(self) -> AbstractContextManager[None]:
+    def _turn_to_compile(self) -> AbstractContextManager[bool]:
         first, self.uncompiled = self.uncompiled, False
         if not first:
-            return nullcontext()
+            return nullcontext(False)
         return first_in_line(self.cache, self.stage.name, source_version(self.stage.name))
 
 
@@ -141,7 +141,7 @@ def _tasks(run: Path, stage: str, name: str) -> list[Task]:
     job = plan.jobs[stage][name]
     # Shortest first: other jobs may be waiting for the first task to compile.
     return [
-        Task(STAGES[stage], plan, molecule, planned)
+        Task(STAGES[stage], plan, molecule, planned, processes=job.processes)
         for molecule in reversed(read_shard(run, job.shard))
         for planned in molecule.tasks
         if planned.stage == stage and job.member in (None, planned.member)
@@ -193,8 +193,11 @@ def _perform(tasks: list[Task], index: int) -> str:
     return device
 
 
-def _perform_in_worker(run: Path, stage: str, name: str, index: int) -> str:
+def _perform_in_worker(run: Path, stage: str, name: str, index: int, compiles: bool) -> str:
     tasks = _tasks(run, stage, name)
+    if compiles:
+        # Numba's cache is not safe for two processes that compile at once.
+        tasks[index] = replace(tasks[index], processes=1)
     task = tasks[index]
     if task.stage.environment == "networks":
         # Snakemake lowers a job's threads to the cores that it has, and they change results.
@@ -203,8 +206,14 @@ def _perform_in_worker(run: Path, stage: str, name: str, index: int) -> str:
         # Without huge pages, PyTorch spends half of a long RNA's time on page faults.
         os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
     print(task.planned.folder or task.planned.key, f"{task.length} nt", sep="\t", flush=True)
-    start = time.process_time()
+    start = _cpu_seconds()
     device = _perform(tasks, index)
     megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
-    print(f"\t{time.process_time() - start:.3f} CPU s\t{megabytes} MB so far", device, sep="\t")
+    print(f"\t{_cpu_seconds() - start:.3f} CPU s\t{megabytes} MB so far", device, sep="\t")
     return device
+
+
+def _cpu_seconds() -> float:
+    """With those of the forks that have ended."""
+    uses = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    return sum(use.ru_utime + use.ru_stime for use in uses)

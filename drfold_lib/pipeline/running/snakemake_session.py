@@ -135,6 +135,10 @@ class Session:
         after = next(job.after for job in jobs if job.shard == shard)
         return self.manifests(run, [stage], {shard, *after})
 
+    def cores(self, run: str, stage: str, name: str) -> int:
+        threads = self.plan(run).settings["threads"] if "threads" in STAGES[stage].settings else 1
+        return threads * self._job(run, stage, name).processes
+
     def megabytes(self, run: str, stage: str, name: str, attempt: int) -> int:
         return self._scaled(run, self._job(run, stage, name).megabytes, attempt)
 

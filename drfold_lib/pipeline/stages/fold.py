@@ -41,6 +41,7 @@ def fold_target(task: Task) -> Arrays:
         models=task.setting("models"),
         seed=task.seed,
         knowledge=knowledge,
+        processes=task.processes,
     )
     return pack(models)
 
@@ -70,4 +71,5 @@ STAGE = Stage(
     cost=Cost(seconds=(0.005, 0.13, 0.04), megabytes=(800, 60, 6), per_model=True),
     libraries=("numba",),
     compiles=True,
+    takes_spare_cores=True,
 )

@@ -18,7 +18,8 @@ def minimise_models(task: Task) -> Arrays:
         partners = folded[place].partners
         return minimise(built[place], partners, steps=steps, threads=threads, seed=task.seed)
 
-    return survivors(relax, built)
+    # CUDA does not survive a fork.
+    return survivors(relax, built, task.processes if _platform() == "cpu" else 1)
 
 
 def _platform() -> str:
@@ -38,4 +39,5 @@ STAGE = Stage(
     device_name=_platform,
     libraries=("openmm", "pdbfixer"),
     compiles=True,
+    takes_spare_cores=True,
 )

@@ -21,7 +21,7 @@ def rebuild_models(task: Task) -> Arrays:
         start, partners = with_body_atoms(coarse, settled.bodies), folded[place].partners
         return rebuild(start, partners, task.seed, restraints, settled.pairs, settled.circular)
 
-    return survivors(build, range(len(folded)))
+    return survivors(build, range(len(folded)), task.processes)
 
 
 STAGE = Stage(
@@ -34,4 +34,5 @@ STAGE = Stage(
     cost=Cost(seconds=(0.005, 0.05, 0.02), megabytes=(800, 20), per_model=True),
     libraries=("numba",),
     compiles=True,
+    takes_spare_cores=True,
 )

@@ -1,9 +1,11 @@
 """A target's several models, on their way from folding to ranking."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection
+from functools import partial
 
 import numpy as np
 
+from drfold_lib.parallel import side_by_side
 from drfold_lib.pipeline.declaration import Output
 from drfold_lib.pipeline.results.store import Arrays, pack, unpack
 from drfold_lib.pipeline.stages.shared_formats import pdb_bytes
@@ -20,15 +22,23 @@ def distance_restraints(task: Task) -> list[Restraint]:
     return [each for each in task.restraints if each.is_distance]
 
 
-def survivors(make: Callable[[int], Structure], places: Iterable[int]) -> Arrays:
+def survivors(make: Callable[[int], Structure], places: Collection[int], processes: int) -> Arrays:
     """A model that cannot be made is dropped; a lack of memory or disk is no fault of a model."""
-    made, errors = {}, []
-    for place in places:
+
+    def attempt(place: int) -> Structure | Exception:
         try:
-            made[place] = make(place)
+            return make(place)
         except (ArithmeticError, RuntimeError, ValueError) as error:
-            print(f"dropped folded model {place + 1}: {error}")
-            errors.append(error)
+            return error
+
+    made, errors = {}, []
+    results = side_by_side((partial(attempt, place) for place in places), processes)
+    for place, result in zip(places, results, strict=True):
+        if isinstance(result, Exception):
+            print(f"dropped folded model {place + 1}: {result}")
+            errors.append(result)
+        else:
+            made[place] = result
     if not made:
         raise NoSoundModelError(errors[0]) from errors[0]
     return pack(list(made.values())) | {"kept": np.array(list(made))}
