@@ -1,29 +1,50 @@
-import subprocess
-import sys
+from itertools import permutations
 
 import numpy as np
 import pytest
+from Bio.PDB.vectors import Vector, calc_dihedral
 
 from drfold_lib.folding.work_folder import read_frames, read_geometry
 from drfold_lib.metrics.tm import tm_score
-from drfold_lib.structure.reading import read_structure
-from drfold_lib.structure.writing import write_structure
 
 
 @pytest.fixture(scope="session")
-def native(shared):
-    """A 27-nt pseudoknot, without its 5' triphosphate."""
-    structure = read_structure(shared / "entries/1l2x.cif.gz")
+def native(predicted):
+    """A 27-nt pseudoknot."""
+    structure = predicted("knot")
     return structure.select(np.arange(1, len(structure)))
 
 
 @pytest.fixture(scope="session")
-def work_folder(shared, native, tmp_path_factory):
-    """Noisy restraints in DRfold's format, from an independent program."""
-    folder = tmp_path_factory.mktemp("work")
-    write_structure(native, folder / "native.pdb")
-    tool = shared.parent / "tools/make_restraints.py"
-    subprocess.run([sys.executable, tool, folder / "native.pdb", folder], check=True)
+def work_folder(native, tmp_path_factory):
+    """Blurred restraints and bent models in DRfold's format, made without our own geometry."""
+    folder, beads, rng = tmp_path_factory.mktemp("work"), native.beads, np.random.default_rng(0)
+    (folder / "seq.fasta").write_text(f">knot\n{native.sequence}\n")
+    along = np.linspace(0, 2 * np.pi, len(beads))[:, None, None]
+    for index in range(6):
+        bend = 4 * np.sin(along + rng.uniform(0, 2 * np.pi, 3))
+        np.save(folder / f"e2e_{index}.npy", beads + bend + rng.normal(0, 0.5, beads.shape))
+    maps, within = {}, {}
+    for bead, (name, limit) in enumerate({"pp": 30, "cc": 24, "nn": 18}.items()):
+        apart = np.linalg.norm(beads[:, None, bead] - beads[:, bead], axis=-1)
+        middles = np.arange(1.75, limit + 0.5, 0.5)
+        maps[name] = np.exp(-((middles - apart[..., None].clip(max=limit + 5)) ** 2) / 2)
+        maps[name][..., -1] += 10 * (apart > limit)
+        within[name] = apart < limit
+    middles = np.radians(np.arange(-175, 180, 10))
+    for name, outer, inner, gate in (
+        ("pccp", 0, 1, "cc"),
+        ("cnnc", 1, 2, "nn"),
+        ("pnnp", 0, 2, "nn"),
+    ):
+        maps[name] = np.tile(np.eye(37)[-1], (len(beads), len(beads), 1))
+        for i, j in permutations(range(len(beads)), 2):
+            if within[gate][i, j]:
+                angle = calc_dihedral(
+                    *map(Vector, beads[[i, i, j, j], [outer, inner, inner, outer]])
+                )
+                maps[name][i, j] = [*np.exp(8 * np.cos(middles - angle)), 0]
+    np.save(folder / "geo.npy", {name: m / m.sum(-1, keepdims=True) for name, m in maps.items()})
     return folder
 
 

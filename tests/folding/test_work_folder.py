@@ -1,4 +1,6 @@
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -7,7 +9,9 @@ from typer.testing import CliRunner
 from drfold_lib.cli.main import app
 from drfold_lib.errors import InputError
 from drfold_lib.folding.work_folder import fold_work_folder
+from drfold_lib.metrics.tm import tm_score
 from drfold_lib.structure.reading import read_structure
+from drfold_lib.structure.writing import write_structure
 
 
 @pytest.fixture
@@ -24,6 +28,14 @@ def test_the_command_folds_far_closer_to_the_native_than_any_start(
     assert model.sequence == native.sequence
     assert model.present[:, :12].all()
     assert tm(model.beads) > 0.2 + max(tm(start.beads) for start in predictions[0])
+
+
+def test_another_programs_restraints_from_a_crystal_structure_fold_back_to_it(shared, tmp_path):
+    crystal = read_structure(shared / "entries/1l2x.cif.gz").select(np.arange(1, 28))
+    write_structure(crystal, tmp_path / "native.pdb")
+    tool = shared.parent / "tools/make_restraints.py"
+    subprocess.run([sys.executable, tool, tmp_path / "native.pdb", tmp_path], check=True)
+    assert tm_score(fold_work_folder(tmp_path).beads[:, 1], crystal.beads[:, 1], 27) > 0.7
 
 
 class Opener:

@@ -8,6 +8,7 @@ from Bio.PDB import PDBParser
 from drfold_lib.errors import InputError
 from drfold_lib.structure.pairs import canonical_partners
 from drfold_lib.structure.reading import read_entry, read_structure
+from drfold_lib.structure.writing import write_structure
 
 # Resolved RNA residues of each chain, as the entries' own records list them.
 CHAIN_LENGTHS = {
@@ -75,6 +76,10 @@ def test_a_file_with_no_rna_is_named(tmp_path, text):
         read_structure(tmp_path / "bad.pdb")
 
 
+HEADERS = {
+    "pdb": "TITLE     CRYSTAL FORM\nREVDAT   1   12-JAN-11 0XXX    0\n{}",
+    "cif": "{}\n_struct.title CRYSTAL\n_pdbx_audit_revision_history.revision_date 2011-01-12\n",
+}
 SAVED_AS = {
     "cr": lambda data: data.replace(b"\n", b"\r"),
     "crlf": lambda data: data.replace(b"\n", b"\r\n"),
@@ -86,10 +91,13 @@ SAVED_AS = {
 
 
 @pytest.mark.parametrize("form", SAVED_AS)
-@pytest.mark.parametrize("name", ["2xdb.pdb.gz", "2xdb.cif.gz"])
-def test_the_way_a_file_was_saved_changes_nothing(shared, tmp_path, name, form):
-    clean = shared / "entries" / name
-    (tmp_path / name).write_bytes(SAVED_AS[form](gzip.decompress(clean.read_bytes())))
+@pytest.mark.parametrize("kind", HEADERS)
+def test_the_way_a_file_was_saved_changes_nothing(predicted, tmp_path, kind, form):
+    clean, name = tmp_path / f"clean.{kind}", f"saved.{kind}.gz"
+    write_structure(predicted("duplex"), clean)
+    clean.write_text(HEADERS[kind].replace("{}", clean.read_text()))
+    assert read_entry(clean).release_date == datetime.date(2011, 1, 12)
+    (tmp_path / name).write_bytes(SAVED_AS[form](clean.read_bytes()))
     found, expected = read_entry(tmp_path / name), read_entry(clean)
     assert found.release_date == expected.release_date
     np.testing.assert_array_equal(found.structure.coordinates, expected.structure.coordinates)
