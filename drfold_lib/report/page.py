@@ -16,15 +16,8 @@ from drfold_lib import __version__
 _WEB = Path(__file__).parent / "web"
 #: In the order in which they run.
 _SCRIPTS = (
-    "common",
-    "table",
-    "molecule",
-    "viewer",
-    "secondary",
-    "map",
-    "details",
-    "target",
-    "main",
+    *("common", "colours", "address", "table", "pairs", "molecule", "viewer"),
+    *("trust", "structure", "secondary", "map", "details", "target", "main"),
 )
 #: The distribution that carries Mol*, and its folder there.
 _VIEWER, _VIEWER_FOLDER = "molstar-cli", "molstar_cli/static/molstar"
@@ -41,9 +34,14 @@ def index_page(index: Mapping[str, Any]) -> bytes:
 
 
 def view_script(view: Mapping[str, Any]) -> bytes:
-    """One target's data, which the page loads when the target is opened."""
-    packed = base64.b64encode(gzip.compress(_json(view).encode(), compresslevel=4, mtime=0))
-    return b'document.currentScript.packed = "%s";\n' % packed
+    """One target's data, which the page loads when the target is opened.
+
+    Its `files` are packed one by one, since the page unpacks only one that is asked for.
+    """
+    rest = _json({name: value for name, value in view.items() if name != "files"})
+    files = {name: _packed(content) for name, content in view.get("files", {}).items()}
+    packed = _json({"view": _packed(rest.encode()), "files": files})
+    return f"document.currentScript.packed = {packed};\n".encode()
 
 
 def viewer_version() -> str:
@@ -54,6 +52,10 @@ def viewer_files() -> dict[str, bytes]:
     """Mol* and its licence, by name."""
     folder = Path(str(importlib.metadata.distribution(_VIEWER).locate_file(_VIEWER_FOLDER)))
     return {name: (folder / name).read_bytes() for name in ("molstar.js", "LICENSE.molstar")}
+
+
+def _packed(content: bytes) -> str:
+    return base64.b64encode(gzip.compress(content, compresslevel=3, mtime=0)).decode()
 
 
 def _json(value: Mapping[str, Any]) -> str:

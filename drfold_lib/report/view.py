@@ -1,9 +1,12 @@
 """What a target's view shows, read from its published files. `web/molecule.js` unpacks it."""
 
 import csv
+import json
+import math
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import gemmi
 import numpy as np
@@ -21,41 +24,66 @@ from drfold_lib.structure.reading import read_structure
 _GRID = 0.05
 #: A contact less likely than this is drawn as none.
 _MIN_PERCENT = 3
-_UNREADABLE = (InputError, OSError, ValueError, EOFError, LookupError, csv.Error)
+#: The map of expected errors has at most this many cells a side, kept to this many Å.
+_PAE_CELLS, _PAE_UNIT = 250, 0.5
+#: What each model is scored on, given a native.
+_SCORES = ("tm", "rmsd", "lddt")
+_UNREADABLE = (InputError, OSError, ValueError, TypeError, EOFError, LookupError, csv.Error)
 
 
-def target_view(folder: Path, native: Path | None = None) -> dict[str, Any]:
-    """The models in `folder`, with the others and the native laid over the first.
+class Reference(NamedTuple):
+    """The target that a variant is compared with, and its first model."""
+
+    id: str
+    model: Path
+
+
+def target_view(
+    folder: Path, native: Path | None = None, reference: Reference | None = None
+) -> dict[str, Any]:
+    """The models in `folder`, with the others, the native and the reference laid over the first.
 
     A file that cannot be read is left out, and named under `problems`.
     """
-    view: dict[str, Any] = {"atoms": ATOM_NAMES, "grid": _GRID, "tables": {}, "problems": []}
+    view: dict[str, Any] = {"atoms": ATOM_NAMES, "grid": _GRID, "problems": []}
     try:
-        table = _table(folder / "models.tsv")
-        paths = [folder / f"model_{rank}.pdb" for rank in range(1, len(table))]
+        view["records"] = _records(folder / "models.tsv")
+        paths = [folder / f"model_{rank + 1}.pdb" for rank in range(len(view["records"]))]
         models = [read_structure(path) for path in paths]
         first = _upright(models[0])
         view["models"] = [_model(*pair, first) for pair in zip(paths, models, strict=True)]
-        view["tables"]["models"] = table
+        offered = (path.with_suffix(".cif") for path in paths)
+        view["files"] = {path.name: path.read_bytes() for path in offered if path.exists()}
     except _UNREADABLE as error:
         return {"problems": [f"The models could not be read: {error}"]}
-    extras = [folder / name for name in ("templates.tsv", "restraints.tsv", "contacts.npy")]
-    for path in [*filter(Path.exists, extras), *filter(None, [native])]:
+
+    def add(name: str, path: Path, read: Callable[[Path], object]) -> None:
         try:
-            if path is native:
-                view["native"] = _native(path, first)
-            elif path.suffix == ".npy":
-                view["contacts"] = _contacts(path, len(first))
-            else:
-                view["tables"][path.stem] = _table(path)
+            view[name] = read(path)
         except _UNREADABLE as error:
             view["problems"].append(f"{path.name} is not shown: {error}")
+
+    published: dict[str, Callable[[Path], object]] = {
+        "templates.tsv": _records,
+        "restraints.tsv": _records,
+        "reactivities.tsv": lambda path: _reactivities(path, len(first)),
+        "contacts.npy": lambda path: _contacts(path, len(first)),
+        "pae.json": lambda path: _expected_errors(path, len(first)),
+    }
+    for name, read in published.items():
+        if (folder / name).exists():
+            add(Path(name).stem, folder / name, read)
+    if native:
+        add("native", native, lambda path: _native(path, first, models, view["models"]))
+    if reference:
+        named = {"id": reference.id}
+        add("reference", reference.model, lambda path: _laid(read_structure(path), first) | named)
     return view
 
 
-def _table(path: Path) -> list[list[str]]:
+def _records(path: Path) -> list[dict[str, str]]:
     with path.open(newline="", encoding="utf-8") as file:
-        return [row for row in csv.reader(file, delimiter="\t") if row]
+        return list(csv.DictReader(file, delimiter="\t", restval=""))
 
 
 def _moved(structure: Structure, motion: Frames) -> Structure:
@@ -76,18 +104,30 @@ def _model(path: Path, model: Structure, first: Structure) -> dict[str, Any]:
     placed = _moved(model, Frames.fit(model.atom("C3'"), trace))
     chains = gemmi.read_structure(str(path))[0]
     return _molecule(placed) | {
-        "confidence": [round(residue[0].b_iso, 1) for chain in chains for residue in chain],
+        "plddt": [round(residue[0].b_iso, 1) for chain in chains for residue in chain],
         "rmsd": float(np.sqrt(((placed.atom("C3'") - trace) ** 2).sum(-1).mean())),
         "checks": geometry_checks(model),
     }
 
 
-def _native(path: Path, first: Structure) -> dict[str, Any]:
-    """The native, in the superposition that gives the TM-score."""
+def _native(
+    path: Path, first: Structure, models: list[Structure], shown: list[dict[str, Any]]
+) -> dict[str, Any]:
+    """The native over the first model. Each of `shown` gets its model's scores."""
+    from drfold_lib.metrics.scores import score
+
+    native = read_structure(path)
+    for model, data in zip(models, shown, strict=True):
+        data["scores"] = score(model, native, _SCORES)
+    return _laid(native, first)
+
+
+def _laid(other: Structure, first: Structure) -> dict[str, Any]:
+    """Another structure of the RNA, in the superposition that gives the TM-score."""
     from drfold_lib.metrics.matching import match_residues
     from drfold_lib.metrics.tm import tm_superposition
 
-    match = match_residues(first, read_structure(path))
+    match = match_residues(first, other)
     trace = match.in_native_order(first.atom("C3'"))
     _, motion = tm_superposition(trace, match.native.atom("C3'"), match.length)
     placed = _moved(match.native, Frames(motion[:, :3], motion[:, 3]).invert())
@@ -111,9 +151,34 @@ def _molecule(structure: Structure) -> dict[str, Any]:
 
 def _contacts(path: Path, length: int) -> dict[str, list[int]]:
     """The likely cells of the upper triangle: the step to each, row by row, and its percentage."""
-    chances: Float[np.ndarray, "res res"] = np.load(path, allow_pickle=False)
-    if chances.shape != (length, length):
-        raise InputError(f"its shape is {chances.shape}, and the models have {length} residues")
+    chances = _square(np.load(path, allow_pickle=False), length)
     percent = np.rint(100 * np.nan_to_num(np.triu(chances, 1))).astype(int).ravel()
     cells = np.flatnonzero(percent >= _MIN_PERCENT)
     return {"steps": np.diff(cells, prepend=0).tolist(), "percent": percent[cells].tolist()}
+
+
+def _expected_errors(path: Path, length: int) -> dict[str, Any]:
+    """AlphaFold's PAE file as rows of means over squares of `block` residues a side."""
+    (document,) = json.loads(path.read_bytes())
+    errors = _square(np.array(document["predicted_aligned_error"], dtype=float), length)
+    block = math.ceil(length / _PAE_CELLS)
+    starts = np.arange(0, length, block)
+    sizes = np.diff(starts, append=length)
+    means = np.add.reduceat(np.add.reduceat(errors, starts), starts, 1) / np.outer(sizes, sizes)
+    return {
+        "rows": np.rint(means / _PAE_UNIT).astype(int).tolist(),
+        "block": block,
+        "unit": _PAE_UNIT,
+        "top": float(document["max_predicted_aligned_error"]),
+    }
+
+
+def _reactivities(path: Path, length: int) -> list[float | None]:
+    measured = {int(row["position"]): float(row["reactivity"]) for row in _records(path)}
+    return [measured.get(position) for position in range(1, length + 1)]
+
+
+def _square(values: np.ndarray, length: int) -> Float[np.ndarray, "res res"]:
+    if values.shape != (length, length):
+        raise InputError(f"its shape is {values.shape}, and the models have {length} residues")
+    return values

@@ -1,6 +1,6 @@
-"""Result folders filled with a known tRNA in place of predictions, and a browser to open them."""
+"""Result folders filled with one stored prediction, and browsers to open them."""
 
-import dataclasses
+import contextlib
 import os
 import shutil
 
@@ -19,7 +19,6 @@ from drfold_lib.pipeline.results.summary import (
     summary_is_current,
 )
 from drfold_lib.structure.model import Structure
-from drfold_lib.structure.reading import read_structure
 from drfold_lib.structure.writing import write_structure
 from drfold_lib.targets.target import folder_name
 
@@ -36,16 +35,24 @@ class Study:
         shift = 20 * (np.arange(len(trna)) >= 70)[:, None, None]
         second = Structure.from_chains(trna.chains, trna.coordinates + shift)
         self.confidence = np.where(np.arange(len(trna)) < 40, 95.0, 30.0)
-        self.files = {"models.tsv": b"rank\tconfidence\ttemplates\n1\t0.7500\t1ehz_A\n2\t0.5\t\n"}
-        self.files["templates.tsv"] = b"name\tscore\n4tna_A\t0.6123\n"
-        for rank, model in enumerate([self.first, second], start=1):
-            write_structure(model, folder / "model.pdb", self.confidence)
-            self.files[f"model_{rank}.pdb"] = (folder / "model.pdb").read_bytes()
+        self.files = self.model_files(self.first, second, second)
+        self.files["templates.tsv"] = b"name\tscore\n1ehz_A\t0.8\n4tna_A\t0.6123\n"
 
-    def add(self, name, key="key", native="", **more):
+    def model_files(self, *models):
+        rows = ["rank\tconfidence\ttemplates", "1\t0.7500\t1ehz_A", "2\t0.5\t", "3\t0.31\t1ehz_A"]
+        files = {"models.tsv": "\n".join(rows[: len(models) + 1]).encode()}
+        for rank, model in enumerate(models, start=1):
+            for suffix in ("pdb", "cif"):
+                path = self.native.with_name(f"model_{rank}.{suffix}")
+                write_structure(model, path, np.resize(self.confidence, len(model)))
+                files[path.name] = path.read_bytes()
+        return files
+
+    def add(self, name, key="key", native="", models=(), **more):
         """Publish a target; `more` are further files, with `_` for the dot in their names."""
         folder = folder_name(name)
-        files = self.files | {file.replace("_", "."): content for file, content in more.items()}
+        files = self.model_files(*models) if models else self.files.copy()
+        files |= {file.replace("_", "."): content for file, content in more.items()}
         facts = {"confidence": 0.75, "message": ""}
         Publication.of_target(self.results, "models", folder).publish(key, files, facts)
         self.rows[name] = Row(name, folder, len(self.first), product_key=key, native=str(native))
@@ -62,31 +69,51 @@ class Study:
         return report_path(self.results).parent / "targets" / f"{folder_name(name)}.js"
 
 
-@pytest.fixture(scope="session")
-def trna(shared):
-    read = read_structure(shared / "dev72" / "natives" / "7EQJ_A.pdb.gz")
-    return dataclasses.replace(read, numbers=np.arange(1, len(read) + 1))
-
-
 @pytest.fixture
-def study(tmp_path, trna):
-    return Study(tmp_path, trna)
+def study(tmp_path, predicted):
+    return Study(tmp_path, predicted("trna"))
 
 
 @pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium")
-    if not chromium:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not on the PATH")
+def shared_study(tmp_path_factory, predicted):
+    return Study(tmp_path_factory.mktemp("study"), predicted("trna"))
+
+
+#: Each browser's program, and how Playwright starts it. Firefox draws WebGL with Mesa's software.
+BROWSERS = {
+    "chromium": ("chromium", {"args": ["--disable-quic"]}),
+    "firefox": (
+        "firefox-esr",
+        {
+            "channel": "moz-firefox",
+            "firefox_user_prefs": {"webgl.force-enabled": True},
+            "env": {**os.environ, "MOZ_WEBGL_FORCE_EGL": "1", "EGL_PLATFORM": "surfaceless"},
+        },
+    ),
+}
+
+
+@pytest.fixture(scope="module")
+def downloads(tmp_path_factory):
+    return tmp_path_factory.mktemp("downloads")
+
+
+@pytest.fixture(scope="module", params=BROWSERS)
+def browser(request, downloads):
+    program, options = BROWSERS[request.param]
+    if not shutil.which(program):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not on the PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"])
+        yield playwright[request.param].launch(
+            executable_path=shutil.which(program), downloads_path=downloads, **options
+        )
 
 
-@pytest.fixture
-def tab(browser):
-    """A tab with no network. Any script error, dialogue or request beyond the disk fails a test."""
+@contextlib.contextmanager
+def offline_tab(browser):
+    """Any script error, dialogue or request beyond the disk fails a test."""
     tab, faults = browser.new_page(viewport={"width": 1000, "height": 800}, offline=True), []
-    tab.set_default_timeout(90_000)
+    tab.set_default_timeout(180_000)
     tab.on("pageerror", lambda error: faults.append(error))
     tab.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
     local = ("file:", "data:", "blob:")
@@ -94,3 +121,21 @@ def tab(browser):
     yield tab
     tab.close()
     assert faults == []
+
+
+@pytest.fixture(scope="module")
+def tab(browser):
+    """A tab as on a machine without WebGL, which spares the cost of drawing in software."""
+    with offline_tab(browser) as tab:
+        tab.add_init_script("""
+            const original = HTMLCanvasElement.prototype.getContext;
+            HTMLCanvasElement.prototype.getContext = function (kind, ...rest) {
+                return kind === "2d" ? original.call(this, kind, ...rest) : null;
+            };""")
+        yield tab
+
+
+@pytest.fixture(scope="module")
+def webgl_tab(browser):
+    with offline_tab(browser) as tab:
+        yield tab

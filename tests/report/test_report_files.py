@@ -24,7 +24,7 @@ def test_a_target_costs_one_small_file(study):
     study.add("a")
     folder = study.publish().parent
     assert set(stamps(folder)) == {"index.html", "molstar.js", "LICENSE.molstar", "targets/a.js"}
-    assert study.view_file("a").stat().st_size < len(study.files["model_1.pdb"]) / 5
+    assert study.view_file("a").stat().st_size < sum(map(len, study.files.values())) / 4
 
 
 def test_only_changed_targets_are_done_again(study, made):

@@ -6,10 +6,13 @@ import sys
 import zipfile
 from pathlib import Path
 
+import pytest
+
 SNAKEMAKE = [Path(sys.executable).with_name("snakemake"), "--snakefile"]
 SNAKEMAKE += [Path(__file__).parents[2] / "Snakefile"]
 
 
+@pytest.mark.parametrize("browser", ["chromium"], indirect=True)
 def test_both_reports_of_a_run_with_a_failure(tmp_path, tab):
     (tmp_path / "in.fa").write_text(">{hair}pin\nGGCACUUCGGUGCC\n>typo\nGGC!\n")
     out = tmp_path / "my results"
@@ -21,7 +24,6 @@ def test_both_reports_of_a_run_with_a_failure(tmp_path, tab):
         return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
 
     assert "1 of 2 targets failed" in snakemake("--cores", "1").stderr
-    tab.route("**/molstar.js", lambda route: route.abort())
     tab.goto((out / "report" / "index.html").as_uri())
     assert "'!' at position 4" in tab.text_content("#causes")
     tab.get_by_role("link", name="{hair}pin").click()

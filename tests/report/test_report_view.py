@@ -24,7 +24,7 @@ def test_the_model_is_only_moved_and_the_native_lies_on_it(study):
     # A proper rotation must do, or the picture would be a mirror image.
     turn, _ = Rotation.align_vectors(shown - shown.mean(0), published - published.mean(0))
     assert turn.apply(published - published.mean(0)) == pytest.approx(shown, abs=0.03)
-    assert view["models"][0]["confidence"] == list(study.confidence)
+    assert view["models"][0]["plddt"] == list(study.confidence)
     resolved = np.r_[2:30, 34 : len(study.first)]
     assert view["native"]["inModel"] == list(resolved)
     kept = np.isin(np.nonzero(study.first.present)[0], resolved)
@@ -42,7 +42,7 @@ def test_an_unreadable_extra_is_named_and_the_rest_is_shown(study):
     study.add("a", contacts_npy=small.getvalue(), restraints_tsv=b"\xff")
     view = target_view(study.results.predictions / "a", study.native.with_name("gone.pdb"))
     named = [problem.split()[0] for problem in view["problems"]]
-    assert named == ["restraints.tsv", "contacts.npy", "gone.pdb"] and len(view["models"]) == 2
+    assert named == ["restraints.tsv", "contacts.npy", "gone.pdb"] and len(view["models"]) == 3
 
 
 def test_unreadable_models_are_named(study):

@@ -21,11 +21,20 @@ const key = (colour, text) =>
   html("span", { class: "key" }, html("i", { style: `background:${css(colour)}` }), text);
 const figure = (name, value) => html("div", {}, html("dt", {}, name), html("dd", {}, value));
 const count = (number) => number.toLocaleString("en");
+const mean = (values) => values.reduce((a, b) => a + b) / values.length;
+const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
 
-/** Each column's heading and decimals. Any other column goes by its own name. */
+/** Each column's heading, decimals and meaning. Any other column goes by its own name. */
 const COLUMNS = new Map(Object.entries({
   id: ["Target"], status: ["Status"], length: ["Length", 0], message: ["Message"],
-  confidence: ["Confidence", 2], tm: ["TM-score", 3], rmsd: ["RMSD (Å)", 1], lddt: ["lDDT", 2],
+  verdict: ["Verdict", 0, "trust the fold; trust the helices but not their arrangement; or a guess"],
+  confidence: ["Confidence", 2, "the predicted TM-score, from 0 to 1; 0.45 or more means the right fold"],
+  interface_confidence: ["Interface", 2, "confidence in how the chains meet, from 0 to 1"],
+  plddt: ["Predicted lDDT", 0, "the expected local accuracy, from 0 to 100"],
+  template: ["Template"], pairs: ["Base pairs"], reference: ["Reference"],
+  reference_tm: ["TM to reference", 2, "how like its reference's model the shape is, from 0 to 1"],
+  reference_pairs: ["Pairs kept", 2, "the share of its reference's base pairs that it keeps"],
+  tm: ["TM-score", 3, "measured against your native"], rmsd: ["RMSD (Å)", 1], lddt: ["lDDT", 2],
   inf_all: ["INF", 2], clashscore: ["Clashscore", 1],
 }));
 const heading = (column) => COLUMNS.get(column)?.[0] ?? column;
@@ -48,40 +57,32 @@ function loadScript(path) {
   });
 }
 
-/** The colour at `share`, from 0 to 1, along evenly spaced stops. */
-function blend(stops, share) {
-  const place = Math.min(Math.max(share, 0), 1) * (stops.length - 1);
-  const k = Math.min(Math.floor(place), stops.length - 2);
-  let colour = 0;
-  for (const shift of [16, 8, 0]) {
-    const from = (stops[k] >> shift) & 255, to = (stops[k + 1] >> shift) & 255;
-    colour |= Math.round(from + (to - from) * (place - k)) << shift;
-  }
-  return colour;
+/** Give the user a Blob as a file. */
+function download(name, blob) {
+  html("a", { href: URL.createObjectURL(blob), download: name }).click();
 }
 
-/** The bands of predicted lDDT, in the colours that structure databases use for them. */
-const BANDS = [[90, 0x0053d6, "over 90"], [70, 0x65cbf3, "70–90"], [50, 0xffdb13, "50–70"],
-  [-Infinity, 0xff7d45, "under 50"]];
-const RAINBOW = [0x3b4cc0, 0x22a7d8, 0x4cbb6c, 0xf2d43d, 0xf08a2c, 0xd2322d];
-const MODEL_COLOURS = [0x8e6bbf, 0x3aa67c, 0xd96fa5, 0xa5793f, 0x4d9db8, 0x9aa83a, 0xc45b4e];
-const CHAIN_COLOURS = [0x3d7dd8, 0xf0a02c, 0xd2463c, 0x35b8c4, 0x7a55b3, 0xb5c23a];
-const NATIVE_COLOUR = 0x9aa1ab;
+/** Call `actions[key]` when that key is pressed on the element, in place of what it would do. */
+function onKeys(element, actions) {
+  element.onkeydown = (event) => {
+    if (event.ctrlKey || event.metaKey || event.altKey || !Object.hasOwn(actions, event.key)) return;
+    event.preventDefault();
+    actions[event.key]();
+  };
+}
 
-/** Ways to colour a model: each residue's colour, and the legend. */
-const COLOURINGS = {
-  confidence: (model) => ({
-    colours: model.confidence.map((value) => BANDS.find(([least]) => value >= least)[1]),
-    legend: ["Predicted lDDT: ", ...BANDS.map(([, colour, text]) => key(colour, text))],
-  }),
-  position: (model) => ({
-    colours: model.confidence.map((_, i) => blend(RAINBOW, i / Math.max(model.length - 1, 1))),
-    legend: [key(RAINBOW[0], "5′ end"), key(RAINBOW.at(-1), "3′ end")],
-  }),
-  chain: (model) => {
-    const names = [...new Set(model.chains)];
-    const colour = (name) => CHAIN_COLOURS[names.indexOf(name) % CHAIN_COLOURS.length];
-    return { colours: model.chains.map(colour), legend: names.map((name) => key(colour(name), name)) };
-  },
-};
+/** For `onKeys`: the arrow keys call `move(right, down)`. */
+const arrowKeys = (move) => ({
+  ArrowLeft: () => move(-1, 0), ArrowRight: () => move(1, 0),
+  ArrowUp: () => move(0, -1), ArrowDown: () => move(0, 1),
+});
 
+/** For `onKeys`: plus and minus call `zoom(factor)`. */
+const zoomKeys = (zoom, step) => ({ "+": () => zoom(step), "=": () => zoom(step), "-": () => zoom(1 / step) });
+
+/** Give a `select` these options, and keep the user's choice if it is among them. */
+function offer(select, names) {
+  const chosen = select.value;
+  select.replaceChildren(...names.map((name) => html("option", {}, name)));
+  if (names.includes(chosen)) select.value = chosen;
+}

@@ -1,166 +1,176 @@
-// Base pairs: as dot-bracket, as a diagram of loops and stems, and as arcs against the native's.
+// The panel of base pairs: a diagram of loops and stems, or arcs against the native's pairs.
+// Lengths are in steps along the chain.
 
-const BRACKETS = ["()", "[]", "{}", "<>", ..."ABCDEFGHIJKLMNOPQRSTUVWXYZ"]
-  .map((marks) => marks.length > 1 ? marks : marks + marks.toLowerCase());
 const PAIR_COLOUR = 0x46505e, KNOT_COLOUR = 0x9b4dca, SHARED_COLOUR = 0x1f9d63, ODD_COLOUR = 0xd9534f;
-/** Lengths of the diagram, in steps along the chain. */
-const PAIR_WIDTH = 1.7, DOT_RADIUS = 0.44;
-const LETTERED_LENGTH = 200;
+const CHAIN_COLOUR = 0xb9c0ca, DOT_RADIUS = 0.44;
+/** In pixels: the least step at which letters can be read, the greatest step, and a number's height. */
+const LETTERED_STEP = 9, WIDEST_STEP = 40, NUMBER_HEIGHT = 10;
+const ZOOM_STEP = 1.6;
+/** Pixels a step in a saved picture, which has every letter. */
+const SAVED_STEP = 18;
 
-/** Pairs in levels within which none cross. Longer stems choose first. */
-function nestedLevels(pairs) {
-  const stems = [], levels = [];
-  for (const [i, j] of pairs) {
-    const [lastI, lastJ] = stems.at(-1)?.at(-1) ?? [];
-    if (i === lastI + 1 && j === lastJ - 1) stems.at(-1).push([i, j]);
-    else stems.push([[i, j]]);
-  }
-  for (const stem of stems.sort((a, b) => b.length - a.length)) {
-    const [i, j] = stem[0], crosses = ([k, l]) => (i < k && k < j) !== (i < l && l < j);
-    const level = levels.find((others) => !others.some(crosses));
-    if (level) level.push(...stem);
-    else levels.push(stem);
-  }
-  return levels;
-}
+const stroke = (d, colour, width) => svg("path", { d, fill: "none", stroke: css(colour), "stroke-width": width });
+/** `dy` centres a line of text, also in drawing programs that know no baselines. */
+const lettering = ([x, y], size, colour, text) => svg("text", { x, y, dy: 0.36 * size, "font-size": size, fill: css(colour) }, text);
 
-function dotBracket(length, pairs) {
-  const marks = Array(length).fill(".");
-  nestedLevels(pairs).slice(0, BRACKETS.length).forEach((level, k) => {
-    for (const [i, j] of level) [marks[i], marks[j]] = BRACKETS[k];
-  });
-  return marks.join("");
-}
-
-/** The angles under which a circle's centre sees these chords, when together they close it. */
-function chordAngles(chords) {
-  const angles = (radius) => chords.map((chord) => 2 * Math.asin(Math.min(chord / 2 / radius, 1)));
-  let low = Math.max(...chords) / 2, high = chords.reduce((a, b) => a + b);
-  for (let round = 0; round < 30; round++) {
-    const middle = (low + high) / 2;
-    if (angles(middle).reduce((a, b) => a + b) > 2 * Math.PI) low = middle;
-    else high = middle;
-  }
-  return angles(high);
-}
-
-/** Each loop lies on a circle, and two stacked pairs are a loop of four. Gives [x, y] a residue. */
-function loopLayout(length, nested) {
-  const partner = new Map(nested);
-  // A made-up pair of -1 and `length` closes the outer loop.
-  const points = new Map([[-1, [0, 0]], [length, [PAIR_WIDTH, 0]]]), waiting = [[-1, length]];
-  while (waiting.length) {
-    const [first, last] = waiting.pop(), corners = [first], chords = [];
-    for (let i = first + 1; i < last; i++) {
-      corners.push(i);
-      chords.push(1);
-      if (!partner.has(i)) continue;
-      waiting.push([i, partner.get(i)]);
-      corners.push(i = partner.get(i));
-      chords.push(PAIR_WIDTH);
-    }
-    const angles = chordAngles([...chords, 1, PAIR_WIDTH]);
-    let [x, y] = points.get(first), turn = angles.at(-1);
-    let bearing = Math.atan2(y - points.get(last)[1], x - points.get(last)[0]);
-    chords.forEach((chord, k) => {
-      bearing += (turn + angles[k]) / 2;
-      turn = angles[k];
-      points.set(corners[k + 1], [x += chord * Math.cos(bearing), y += chord * Math.sin(bearing)]);
-    });
-  }
-  return Array.from({ length }, (_, i) => points.get(i));
-}
-
-/** The points turned to be drawn largest in a frame of this width for its height. */
-function turnedToFit(points, aspect) {
-  const turns = Array.from({ length: 12 }, (_, k) => {
-    const cos = Math.cos(k * Math.PI / 12), sin = Math.sin(k * Math.PI / 12);
-    const turned = points.map(([x, y]) => [x * cos - y * sin, x * sin + y * cos]);
-    const [, , width, height] = bounds(turned, 0);
-    return { turned, size: Math.max(width / aspect, height) };
-  });
-  return turns.reduce((best, other) => other.size < best.size - 1e-6 ? other : best).turned;
-}
-
-function bounds(points, margin) {
-  const [xs, ys] = [0, 1].map((axis) => points.map((point) => point[axis]));
-  const left = Math.min(...xs) - margin, top = Math.min(...ys) - margin;
-  return [left, top, Math.max(...xs) + margin - left, Math.max(...ys) + margin - top];
-}
-
-const stroke = (d, colour, width) => svg("path", {
-  d, fill: "none", stroke: css(colour), "stroke-width": width, "vector-effect": "non-scaling-stroke",
-});
-
-function residueDots(model, points, colours) {
-  const isDark = (colour) => 2 * (colour >> 16) + 5 * ((colour >> 8) & 255) + (colour & 255) < 960;
-  const dots = points.map(([cx, cy], i) =>
-    svg("circle", { cx, cy, r: DOT_RADIUS, fill: css(colours[i]), "data-residue": i }));
-  const letters = model.length > LETTERED_LENGTH ? [] : points.map(([x, y], i) =>
-    svg("text", { x, y, "font-size": 0.62, fill: isDark(colours[i]) ? "#fff" : "#111" }, model.sequence[i]));
-  return [...dots, ...letters];
-}
-
-/** Every tenth residue's number, on the side away from its partner or its loop. */
-function numbered(model, points, partner) {
-  return points.flatMap((point, i) => {
-    if (i % 10 !== 9 || !points[i + 1] || model.length > LETTERED_LENGTH) return [];
-    const inner = partner.has(i) ? points[partner.get(i)]
-      : point.map((_, axis) => (points[i - 1][axis] + points[i + 1][axis]) / 2);
-    const reach = 1.2 / (Math.hypot(point[0] - inner[0], point[1] - inner[1]) || 1);
-    const [x, y] = point.map((value, axis) => value + reach * (value - inner[axis]));
-    return svg("text", { x, y, "font-size": 0.6, fill: css(PAIR_COLOUR) }, String(i + 1));
-  });
-}
-
-function diagram(model, colours, aspect) {
+/** A drawing has `points`, the `outward` direction at each, `lines` of [path, colour], and a legend. */
+function diagram(model, aspect) {
   const [nested = [], ...others] = nestedLevels(model.pairs()), knots = others.flat();
   const points = turnedToFit(loopLayout(model.length, nested), aspect);
-  const lines = (pairs) => pairs.map(([i, j]) => `M${points[i]}L${points[j]}`).join("");
-  const starts = (i) => model.chains[i] !== model.chains[i - 1];
-  const ends = points.flatMap((point, i) => {
-    if (!starts(i) || !points[i + 1]) return [];
-    const [x, y] = point.map((value, axis) => 2 * value - points[i + 1][axis]);
-    return svg("text", { x, y, "font-size": 0.75, fill: css(PAIR_COLOUR) }, "5′");
-  });
-  const numbers = numbered(model, points, new Map(nested.flatMap(([i, j]) => [[i, j], [j, i]])));
+  const partner = new Map(nested.flatMap(([i, j]) => [[i, j], [j, i]]));
+  const rungs = (pairs) => pairs.map(([i, j]) => `M${points[i]}L${points[j]}`).join("");
+  const chain = points.map((point, i) => `${model.chains[i] === model.chains[i - 1] ? "L" : "M"}${point}`);
+  function outward(i) {
+    const beside = (partner.has(i) ? [points[partner.get(i)]] : [points[i - 1], points[i + 1]]).filter(Boolean);
+    const away = points[i].map((value, axis) => beside.reduce((sum, other) => sum + value - other[axis], 0));
+    return away.map((value) => value / (Math.hypot(...away) || 1));
+  }
   return {
-    box: bounds(points, 1.6),
-    shapes: [
-      stroke(points.map((point, i) => `${starts(i) ? "M" : "L"}${point}`).join(""), 0xb9c0ca, 1),
-      stroke(lines(nested), PAIR_COLOUR, 1.4), stroke(lines(knots), KNOT_COLOUR, 1),
-      ...residueDots(model, points, colours), ...ends, ...numbers,
-    ],
+    points, outward, extent: points,
+    lines: [[chain.join(""), CHAIN_COLOUR], [rungs(nested), PAIR_COLOUR], [rungs(knots), KNOT_COLOUR]],
     legend: [key(PAIR_COLOUR, `${nested.length} nested pairs`),
       knots.length ? key(KNOT_COLOUR, `${knots.length} across them`) : ""],
   };
 }
 
-function arcs(model, colours, native) {
-  const ours = model.pairs(), theirs = native?.pairs() ?? [];
-  const known = new Set(theirs.map(String)), shared = new Set(ours.map(String).filter((pair) => known.has(pair)));
-  const flatness = 0.6, reach = (pairs) => Math.max(0, ...pairs.map(([i, j]) => flatness * (j - i) / 2));
-  const draw = (pairs, up, colour) => stroke(pairs.map(([i, j]) =>
-    `M${i},0A${(j - i) / 2},${flatness * (j - i) / 2} 0 0 ${up} ${j},0`).join(""), colour, 1.2);
-  const side = (pairs, up) => [true, false].map((both) => draw(
-    pairs.filter((pair) => shared.has(String(pair)) === both), up,
-    !native ? PAIR_COLOUR : both ? SHARED_COLOUR : ODD_COLOUR));
+/** The model's pairs above the chain, and those of `other`, if there is one, below it. */
+function arcs(model, other) {
+  const ours = model.pairs(), theirs = other?.pairs() ?? [];
+  const [inOurs, inTheirs] = [ours, theirs].map((pairs) => new Set(pairs.map(String)));
+  const colourOf = (pair) => !other ? PAIR_COLOUR : !pair.every((i) => other.ownIndex.has(i)) ? CHAIN_COLOUR
+    : inOurs.has(String(pair)) && inTheirs.has(String(pair)) ? SHARED_COLOUR : ODD_COLOUR;
+  const height = ([i, j]) => 0.3 * (j - i), reach = (pairs) => Math.max(0, ...pairs.map(height));
+  const arc = (up) => (pair) =>
+    [`M${pair[0]},0A${(pair[1] - pair[0]) / 2},${height(pair)} 0 0 ${up} ${pair[1]},0`, colourOf(pair)];
+  const tally = (colour, text) => {
+    const { size } = new Set([...ours, ...theirs].filter((pair) => colourOf(pair) === colour).map(String));
+    return size ? key(colour, `${size} ${text}`) : "";
+  };
   return {
-    box: bounds([[0, -reach(ours)], [model.length - 1, reach(theirs)]], 1),
-    shapes: [...side(ours, 1), ...side(theirs, 0), ...residueDots(model, colours.map((_, i) => [i, 0]), colours)],
-    legend: native
-      ? ["Model above, native below: ", key(SHARED_COLOUR, `${shared.size} pairs in both`),
-        key(ODD_COLOUR, `${ours.length + theirs.length - 2 * shared.size} in one`)]
-      : [key(PAIR_COLOUR, `${ours.length} pairs`)],
+    points: model.plddt.map((_, i) => [i, 0]), outward: () => [0, 1],
+    extent: [[0, -reach(ours)], [model.length - 1, reach(theirs)]],
+    lines: [...ours.map(arc(1)), ...theirs.map(arc(0))],
+    legend: [other ? `Model above, ${other.name.toLowerCase()} below: ` : "", tally(PAIR_COLOUR, "pairs"),
+      tally(SHARED_COLOUR, "pairs in both"), tally(ODD_COLOUR, "in one"), tally(CHAIN_COLOUR, "cannot be checked")],
   };
 }
 
-function drawSecondary(model, colours, native) {
-  const frame = byId("secondary"), { width, height } = frame.getBoundingClientRect();
-  const { box, shapes, legend } = byId("layout").value === "arcs"
-    ? arcs(model, colours, native) : diagram(model, colours, width / height);
-  frame.setAttribute("viewBox", box.join(" "));
-  frame.replaceChildren(...shapes);
-  byId("pairs").replaceChildren(...legend);
-}
+class SecondaryPanel {
+  /** `onPoint` is told the residue under the pointer or the keyboard, in a list, or none. */
+  constructor(onPoint) {
+    const sheet = byId("sheet");
+    byId("layout").onchange = () => this.show(this.model, this.colours, this.view, true);
+    byId("zoom-in").onclick = () => this.zoomBy(ZOOM_STEP);
+    byId("zoom-out").onclick = () => this.zoomBy(1 / ZOOM_STEP);
+    byId("copy").onclick = () => this.copy();
+    sheet.onpointerover = ({ target: { dataset: { residue } } }) => onPoint(residue ? [Number(residue)] : []);
+    sheet.onblur = () => onPoint([]);
+    // A finger leaves when it is lifted, and its mark should stay.
+    sheet.onpointerleave = ({ pointerType }) => { if (pointerType !== "touch") onPoint([]); };
+    sheet.onmousemove = ({ buttons, movementX, movementY, target }) => {
+      if (buttons && target !== sheet) sheet.scrollBy(-movementX, -movementY);
+    };
+    onKeys(sheet, {
+      ...zoomKeys((factor) => this.zoomBy(factor), ZOOM_STEP),
+      ...arrowKeys((right, down) => {
+        this.cursor = clamp(this.cursor + right + 10 * down, 0, this.model.length - 1);
+        this.dot(this.cursor).scrollIntoView({ block: "nearest", inline: "nearest" });
+        onPoint([this.cursor]);
+      }),
+    });
+    addEventListener("resize", () => { if (this.model && sheet.offsetWidth) this.draw(); });
+  }
 
+  /** The zoom is kept, unless the drawing is `fresh`. */
+  show(model, colours, view, fresh) {
+    const { offsetWidth, offsetHeight } = byId("sheet");
+    Object.assign(this, { model, colours, view }, fresh && { zoom: 1, cursor: -1 });
+    this.drawing = byId("layout").value === "arcs"
+      ? arcs(model, view.native ?? view.reference) : diagram(model, offsetWidth / offsetHeight);
+    const { length } = model.plddt.filter((_, i) => this.isUnresolved(i));
+    byId("pairs").replaceChildren(...this.drawing.legend,
+      length ? html("span", { class: "key" }, `◌ ${length} unresolved in the native`) : "");
+    byId("copied").textContent = "";
+    this.draw();
+  }
+
+  isUnresolved(i) {
+    return this.view.native?.ownIndex.has(i) === false;
+  }
+
+  draw() {
+    const { offsetWidth, offsetHeight } = byId("sheet"), [, , width, height] = bounds(this.drawing.extent, 1);
+    const margin = 4 * NUMBER_HEIGHT;
+    const whole = Math.min((offsetWidth - margin) / width, (offsetHeight - margin) / height, WIDEST_STEP);
+    const step = whole * this.zoom;
+    byId("zoom-out").disabled = this.zoom === 1;
+    byId("zoom-in").disabled = step >= WIDEST_STEP;
+    const frame = this.drawn(byId("secondary"), step);
+    frame.style.cssText = this.zoom === 1 ? "width:100%;height:100%" : "min-width:100%;min-height:100%";
+  }
+
+  /** Fill an `svg` with the drawing, at `step` pixels between neighbours in the chain. */
+  drawn(frame, step) {
+    const { model, colours, drawing: { points, extent, lines } } = this;
+    const box = bounds(extent, 1 + 2 * NUMBER_HEIGHT / step);
+    const isDark = (colour) => 2 * (colour >> 16) + 5 * ((colour >> 8) & 255) + (colour & 255) < 960;
+    const paint = (i) => !this.isUnresolved(i) ? { fill: css(colours[i]) }
+      : { fill: "#fff", stroke: css(colours[i]), "stroke-width": 0.14, "stroke-dasharray": "0.22 0.12", class: "unresolved" };
+    const dots = points.map(([cx, cy], i) => svg("circle", { cx, cy, r: DOT_RADIUS, "data-residue": i, ...paint(i) }));
+    const letters = step < LETTERED_STEP ? [] : points.map((point, i) =>
+      lettering(point, 0.62, isDark(colours[i]) && !this.isUnresolved(i) ? 0xffffff : 0x111111, model.sequence[i]));
+    frame.replaceChildren();
+    return fill(frame, { viewBox: box.join(" "), width: box[2] * step, height: box[3] * step }, [
+      lines.map(([path, colour]) => stroke(path, colour, Math.min(1.3 / step, 0.3))), dots, letters, this.numbers(step),
+    ]);
+  }
+
+  /** Each chain's 5′ end, and residue numbers as close together as can be read. */
+  numbers(step) {
+    const { model: { chains, numbers }, drawing: { points, outward } } = this;
+    const every = [10, 20, 50, 100].find((gap) => gap * step >= 11 * NUMBER_HEIGHT) ?? 200;
+    const size = NUMBER_HEIGHT / step, named = chains[0] !== chains.at(-1);
+    return points.flatMap((point, i) => {
+      const starts = chains[i] !== chains[i - 1], away = outward(i);
+      if (!starts && numbers[i] % every) return [];
+      const text = starts ? `${named ? `${chains[i]} ` : ""}5′` : numbers[i];
+      const reach = [0.35 * text.length, 0.6].map((half) => 0.7 + half * size);
+      return lettering(point.map((value, axis) => value + reach[axis] * away[axis]), size, PAIR_COLOUR, text);
+    });
+  }
+
+  /** The middle of the frame stays where it is. */
+  zoomBy(factor) {
+    if (factor > 1 && byId("zoom-in").disabled) return;
+    const sheet = byId("sheet");
+    const x = (sheet.scrollLeft + sheet.clientWidth / 2) / sheet.scrollWidth;
+    const y = (sheet.scrollTop + sheet.clientHeight / 2) / sheet.scrollHeight;
+    this.zoom = this.zoom * factor < 1.01 ? 1 : this.zoom * factor;
+    this.draw();
+    sheet.scrollTo(x * sheet.scrollWidth - sheet.clientWidth / 2, y * sheet.scrollHeight - sheet.clientHeight / 2);
+  }
+
+  dot(i) {
+    return byId("secondary").querySelector(`[data-residue="${i}"]`);
+  }
+
+  mark(residues) {
+    for (const dot of byId("secondary").querySelectorAll(".pointed")) dot.classList.remove("pointed");
+    for (const i of residues) this.dot(i)?.classList.add("pointed");
+  }
+
+  async copy() {
+    try {
+      await navigator.clipboard.writeText(this.model.brackets());
+      byId("copied").textContent = "Copied.";
+    } catch {
+      byId("copied").textContent = "The browser forbids it. Copy from “Sequence and base pairs” below.";
+    }
+  }
+
+  /** The whole drawing, as an SVG Blob. */
+  picture() {
+    const frame = this.drawn(svg("svg", { "font-family": "sans-serif", "text-anchor": "middle" }), SAVED_STEP);
+    return new Blob([new XMLSerializer().serializeToString(frame)], { type: "image/svg+xml" });
+  }
+}

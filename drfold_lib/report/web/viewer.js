@@ -9,6 +9,13 @@ const STYLES = {
   },
 };
 
+/** A key turns the molecule by this many radians, or brings it nearer by this factor. */
+const KEY_TURN = Math.PI / 12, KEY_ZOOM = 1.25;
+/** A saved picture has this many pixels for each one of the view, along each side. */
+const PRINT_SCALE = 3;
+
+const greatest = (points, measure) => points.reduce((most, point) => Math.max(most, measure(point)), -Infinity);
+
 class Viewer {
   /** `onPoint(molecule, residue)` is told what lies under the pointer; nothing, with no arguments. */
   static async create(element, onPoint) {
@@ -21,7 +28,8 @@ class Viewer {
       config: [[PluginConfig.General.AllowMajorPerformanceCaveat, true],
         [PluginConfig.General.Transparency, "blended"]],
       canvas3d: {
-        renderer: { backgroundColor: 0xffffff, ambientIntensity: 0.5 },
+        renderer: { backgroundColor: 0xffffff, ambientIntensity: 0.5, highlightColor: MARK_COLOUR, highlightStrength: 1 },
+        marking: { enabled: false },
         camera: { manualReset: true, helper: { axes: { name: "off", params: {} } } },
         cameraFog: { name: "on", params: { intensity: 12 } },
         multiSample: { mode: "off" },
@@ -79,33 +87,64 @@ class Viewer {
     }
   }
 
+  get points() {
+    return [...this.layers.values()]
+      .flatMap(({ molecule }) => molecule.residues.flatMap((atoms) => [...atoms.values()]));
+  }
+
+  /** Move the camera at once. What is drawn stays between its clipping planes. */
+  look(changes = {}) {
+    const { canvas3d } = this.plugin, { target, position, up } = { ...canvas3d.camera.getSnapshot(), ...changes };
+    const radius = greatest(this.points, (point) => Math.hypot(...point.map((x, k) => x - target[k]))) + 3;
+    canvas3d.camera.setState({ target, position, up, radius, radiusMax: 2 * radius }, 0);
+    canvas3d.requestDraw();
+  }
+
   /** Look along z from as near as shows every atom. */
   reset() {
-    const { canvas3d } = this.plugin, { fov } = canvas3d.camera.state;
-    const points = [...this.layers.values()]
-      .flatMap(({ molecule }) => molecule.residues.flatMap((atoms) => [...atoms.values()]));
-    const greatest = (measure) => points.reduce((most, point) => Math.max(most, measure(point)), -Infinity);
-    const target = [0, 1, 2].map((axis) => (greatest((p) => p[axis]) - greatest((p) => -p[axis])) / 2);
-    const { width, height } = canvas3d.camera.viewport;
+    const { points } = this, { state: { fov }, viewport: { width, height } } = this.plugin.canvas3d.camera;
+    const target = [0, 1, 2].map((k) => (greatest(points, (p) => p[k]) - greatest(points, (p) => -p[k])) / 2);
     const slopes = [width / height, 1].map((aspect) => 0.92 * aspect * Math.tan(fov / 2));
-    const z = greatest((p) => p[2] + Math.max(...slopes.map((slope, k) => (Math.abs(p[k] - target[k]) + 1) / slope)));
-    const radius = greatest((p) => Math.hypot(...p.map((x, k) => x - target[k]))) + 3;
-    const snapshot = { target, position: [target[0], target[1], z], up: [0, 1, 0], radius, radiusMax: 2 * radius };
-    canvas3d.requestCameraReset({ snapshot, durationMs: 0 });
+    const z = greatest(points, (p) =>
+      p[2] + Math.max(...slopes.map((slope, k) => (Math.abs(p[k] - target[k]) + 1) / slope)));
+    this.look({ target, position: [target[0], target[1], z], up: [0, 1, 0] });
   }
 
-  /** Mark these residues of the first layer. */
+  /** Turn the molecule's near side to the right and down, by this many presses of a key. */
+  turn(right, down) {
+    const { Vec3, Quat } = molstar.lib.math.LinearAlgebra, { target, position, up } = this.plugin.canvas3d.camera.state;
+    const eye = Vec3.sub(Vec3(), position, target);
+    const axis = Vec3.normalize(Vec3(), right ? up : Vec3.cross(Vec3(), up, eye));
+    const turned = (vector) => Vec3.transformQuat(Vec3(), vector, Quat.setAxisAngle(Quat(), axis, -KEY_TURN * (right + down)));
+    this.look({ position: Vec3.add(Vec3(), target, turned(eye)), up: turned(up) });
+  }
+
+  zoom(factor) {
+    const { target, position } = this.plugin.canvas3d.camera.state;
+    this.look({ position: position.map((x, k) => target[k] + (x - target[k]) / factor) });
+  }
+
+  /** Paint these residues of the first layer. Gives each one's [x, y], as shares of the view. */
   highlight(residues) {
     const [first] = this.layers.values(), { lociHighlights } = this.plugin.managers.interactivity;
-    if (!first || !residues.length) return lociHighlights.clearHighlights();
-    const items = residues.map((i) => ({ auth_seq_id: i }));
-    const loci = molstar.lib.structure.StructureElement.Loci.fromSchema(first.structure, { items });
-    lociHighlights.highlightOnly({ loci });
+    if (!first?.structure || !residues.length) {
+      lociHighlights.clearHighlights();
+      return [];
+    }
+    const items = residues.map((i) => ({ auth_seq_id: i })), { camera } = this.plugin.canvas3d;
+    lociHighlights.highlightOnly({ loci: molstar.lib.structure.StructureElement.Loci.fromSchema(first.structure, { items }) });
+    camera.update();
+    return residues.map((i) => {
+      const [x, y] = camera.project([], first.molecule.residues[i].get("C1'"));
+      return [x / camera.viewport.width, 1 - y / camera.viewport.height];
+    });
   }
 
-  async save(name) {
-    const href = await this.plugin.helpers.viewportScreenshot.getImageDataUri();
-    html("a", { href, download: name }).click();
+  /** The view as it stands, as a PNG Blob fine enough for print. */
+  async picture() {
+    const { viewportScreenshot: shot } = this.plugin.helpers, { clientWidth, clientHeight } = this.plugin.canvas3dContext.canvas;
+    const params = { width: PRINT_SCALE * clientWidth, height: PRINT_SCALE * clientHeight };
+    shot.behaviors.values.next({ ...shot.values, resolution: { name: "custom", params } });
+    return (await fetch(await shot.getImageDataUri())).blob();
   }
 }
-
