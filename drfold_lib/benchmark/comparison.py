@@ -76,7 +76,7 @@ class Comparison:
         table["targets"] = len(self.targets)
         table["failed"] = (self.measured("status") == "failed").sum()
         table["tm"] = self.tm.mean()
-        table[["tm_low", "tm_high"]] = [self._interval(self.tm[name]) for name in self.methods]
+        table[["tm_low", "tm_high"]] = [self.interval(self.tm[name]) for name in self.methods]
         table["tm_median"] = self.tm.median()
         table["success"] = (self.tm > SUCCESS).mean()
         table["tm_clusters"] = self.cluster_tm.mean()
@@ -122,7 +122,7 @@ class Comparison:
         """What alignments add to the TM-score, by their depth."""
         gain = self.tm[WITH_ALIGNMENTS] - self.tm[FULL]
         groups = gain.groupby(binned(self.targets["neff"], NEFF_BINS), observed=True)
-        rows = [(depth, len(own), own.mean(), *self._interval(own)) for depth, own in groups]
+        rows = [(depth, len(own), own.mean(), *self.interval(own)) for depth, own in groups]
         return pd.DataFrame(rows, columns=["neff", "targets", "difference", "low", "high"])
 
     def tests(self) -> pd.DataFrame:
@@ -131,7 +131,7 @@ class Comparison:
         for other, method in itertools.combinations(self.methods, 2):
             gain = self.tm[method] - self.tm[other]
             cluster_gain = self.cluster_tm[method] - self.cluster_tm[other]
-            estimate = (gain.mean(), *self._interval(gain), (gain > 0).sum(), (gain < 0).sum())
+            estimate = (gain.mean(), *self.interval(gain), (gain > 0).sum(), (gain < 0).sum())
             tests = (*paired_test(gain.to_numpy()), *paired_test(cluster_gain.to_numpy()))
             rows.append((method, other, *estimate, *tests))
         columns = "method other difference low high wins losses t p t_clusters p_clusters"
@@ -148,7 +148,8 @@ class Comparison:
                 table[f"{metric}_{label}"] = pd.Series(sums, values.columns)
         return table.reset_index()
 
-    def _interval(self, values: pd.Series) -> tuple[float, float]:
+    def interval(self, values: pd.Series) -> tuple[float, float]:
+        """Of the mean of values by target id."""
         clusters = self.targets.loc[values.index, "cluster"].to_numpy()
         return bootstrap_interval(values.to_numpy(), clusters, self.seed)
 

@@ -1,6 +1,7 @@
 """A folder of chains with contact labels, laid out as docs/contacts.md says."""
 
 import io
+import re
 import tarfile
 import zipfile
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from drfold_lib.benchmark.base_pair_f1 import Paired
 from drfold_lib.benchmark.tables import read_table
 from drfold_lib.errors import InputError
 from drfold_lib.features.alignments.features import AlignmentFeatures
@@ -16,8 +18,9 @@ from drfold_lib.targets.sequences import parse_chains
 from drfold_lib.targets.text import located
 
 CHAINS_FILE = "chains.tsv"
+_LABELS, _PREDICTIONS, _FEATURES = "contact_labels.npz", "pred_*.npz", "features_*.tar.gz"
 TRAINING, VALIDATION = "TR", "VL"
-_PUZZLE = "pdb_id_is_a_puzzle"
+_PUZZLE, _PAIRS = "pdb_id_is_a_puzzle", "pairs_0based"
 #: The columns of a `.pssm` row that count A, C, G, U and gaps; its own order is A, U, G, C.
 _COUNT_COLUMNS = (1, 4, 3, 2, 5)
 _UNREADABLE = (OSError, ValueError, TypeError, EOFError, tarfile.TarError, zipfile.BadZipFile)
@@ -33,14 +36,16 @@ class LabelledChain:
     alignment: AlignmentFeatures | None
     #: Other methods' maps, by name.
     others: dict[str, Map]
+    #: Its base pairs of every kind, in the upper triangle, if they are given.
+    paired: Paired | None
 
 
 def read_labelled_chains(folder: Path) -> list[LabelledChain]:
     """The labelled chains of every split but the training one."""
-    rows = read_table(folder / CHAINS_FILE, ("split", "sequence"), (_PUZZLE,))
-    labels = _maps(folder / "contact_labels.npz")
-    others = {path.stem.removeprefix("pred_"): _maps(path) for path in folder.glob("pred_*.npz")}
-    texts = {n: t for path in folder.glob("features_*.tar.gz") for n, t in _texts(path).items()}
+    rows = read_table(folder / CHAINS_FILE, ("split", "sequence"), (_PUZZLE, _PAIRS))
+    labels = _maps(folder / _LABELS)
+    others = {path.stem.removeprefix("pred_"): _maps(path) for path in folder.glob(_PREDICTIONS)}
+    texts = {n: t for path in folder.glob(_FEATURES) for n, t in _texts(path).items()}
     found = []
     for place, row in rows:
         name = row["id"]
@@ -55,13 +60,39 @@ def read_labelled_chains(folder: Path) -> list[LabelledChain]:
             if any(each.shape != (length, length) for each in (labels[name], *maps.values())):
                 raise InputError(f"a map of {name} is not {length} x {length}, as its sequence is")
             alignment = _features(name, texts, length)
+            paired = _paired(row[_PAIRS], length) if row.get(_PAIRS) else None
         puzzle = row.get(_PUZZLE, "").lower() in ("true", "yes", "1")
         found.append(
-            LabelledChain(name, row["split"], chains, puzzle, labels[name], alignment, maps)
+            LabelledChain(name, row["split"], chains, puzzle, labels[name], alignment, maps, paired)
         )
     if not found:
         raise InputError(f"{folder}: no chain outside the split {TRAINING} has labels")
     return found
+
+
+def training_sequences(folder: Path) -> dict[str, str]:
+    """Of the chains that other methods learnt from, by id."""
+    sequences = {}
+    for place, row in read_table(folder / CHAINS_FILE, ("split", "sequence")):
+        if row["split"] == TRAINING:
+            with located(place):
+                sequences[row["id"]] = "".join(parse_chains(row["sequence"]))
+    return sequences
+
+
+def input_files(folder: Path) -> list[Path]:
+    patterns = (CHAINS_FILE, _LABELS, _PREDICTIONS, _FEATURES)
+    return [path for pattern in patterns for path in sorted(folder.glob(pattern))]
+
+
+def _paired(cell: str, length: int) -> Paired:
+    paired = np.zeros((length, length), dtype=bool)
+    for pair in cell.split(";"):
+        ends = re.fullmatch(r"(\d+)-(\d+)", pair.strip())
+        if not ends or max(map(int, ends.groups())) >= length:
+            raise InputError(f"{pair!r} is no pair of this chain; write {_PAIRS} as 0-19;1-18")
+        paired[tuple(sorted(map(int, ends.groups())))] = True
+    return paired
 
 
 def _maps(path: Path) -> dict[str, np.ndarray]:

@@ -39,11 +39,20 @@ class Options(BaseModel):
     #: The training structures: a folder, a packed data set or a template library.
     training: Location | None = None
     metrics: tuple[str, ...] = DEFAULT_METRICS
+    #: A folder of chains with contact labels, on which to score the contact networks as well.
+    contacts: Location | None = None
+    #: A folder of Rfam's seeds, to tell which of those chains are of unseen families.
+    families: Location | None = None
 
     @property
     def scored(self) -> tuple[str, ...]:
         """The metrics, with the TM-score, on which the comparison rests, first."""
         return known_metrics(dict.fromkeys(("tm", *self.metrics)))
+
+    @property
+    def reported(self) -> tuple[str, ...]:
+        """With the MolProbity score, which follows from the clashscore."""
+        return self.scored + ("molprobity",) * ("clashscore" in self.scored)
 
     def check(self) -> None:
         known_metrics(self.metrics)
@@ -56,6 +65,8 @@ class Options(BaseModel):
             raise InputError(f"the run {WITH_ALIGNMENTS} and --alignments go together; give both")
         if WITH_PEERS in self.runs and not (self.methods or self.peers):
             raise InputError(f"the run {WITH_PEERS} needs models; give --peers or --method")
+        if self.families and not self.contacts:
+            raise InputError("--families sorts the chains of --contacts; give both")
         if not (self.runs or self.methods or self.peers or self.scores):
             raise InputError(
                 "nothing to compare; name a run, or give --method, --peers or --scores"

@@ -25,6 +25,7 @@ _METRICS = {
     "inf_all": ("INF", ".3f"),
     "inf_wc": ("WC INF", ".3f"),
     "clashscore": ("Clashscore", ".1f"),
+    "molprobity": ("MolProbity", ".2f"),
     "bond_rmsd": ("Bonds, Å", ".3f"),
     "angle_rmsd": ("Angles, °", ".1f"),
     "sound": ("Sound", ".0%"),
@@ -47,6 +48,7 @@ def summary_page(
     comparisons: list[Comparison],
     tables: dict[str, pd.DataFrame],
     contacts: pd.DataFrame,
+    claims: pd.DataFrame,
     notes: list[str],
 ) -> str:
     """`tables` are the comparisons' own, with a `scope` column; `notes` say what is left out."""
@@ -59,6 +61,8 @@ def summary_page(
         blocks += _section(comparison, own)
     if len(contacts):
         blocks += ["## Contact maps", _contacts(contacts)]
+    if len(claims):
+        blocks += ["## The papers' claims", _claims(claims)]
     blocks += ["## Overlap with known structures", _overlaps(comparisons[0].targets, notes)]
     return "\n\n".join([*blocks, "## Failures", _failures(comparisons[0])]) + "\n"
 
@@ -159,6 +163,18 @@ def _contacts(table: pd.DataFrame) -> str:
     styles |= {name: (name.replace("top_", "Top "), ".3f") for name in TOP_COLUMNS}
     columns = _columns(table, styles)
     return _table(list(columns), zip(*columns.values(), strict=True))
+
+
+def _claims(table: pd.DataFrame) -> str:
+    """A difference, which is what has a finding, shows its sign."""
+    rows = []
+    for row in table.itertuples():
+        style = "+.3f" if row.finding else ".3f"
+        theirs = (_number(value, style) for value in (row.published, row.authors_here))
+        ours = _estimate(row.ours, row.low, row.high, style)
+        rows.append([row.paper, row.claim, *theirs, ours, str(row.targets), row.finding])
+    headings = ["Paper", "Claim", "Published", "Authors' method here", "Ours", "Targets", "Finding"]
+    return _table(headings, rows)
 
 
 def _overlaps(targets: pd.DataFrame, notes: list[str]) -> str:

@@ -10,6 +10,8 @@ from pydantic import ValidationError
 
 from drfold_lib import __version__
 from drfold_lib.benchmark.cases import Case
+from drfold_lib.benchmark.families import seed_files
+from drfold_lib.benchmark.labelled_chains import input_files
 from drfold_lib.benchmark.methods import Method
 from drfold_lib.benchmark.options import DEFAULT_SETTINGS, Options
 from drfold_lib.benchmark.overlap import KnownChains
@@ -108,12 +110,15 @@ def _checksums(
     """By what each input is, so that inputs may move."""
     settings = options.settings
     files = {"targets": settings.targets, "labels": options.labels, "database": settings.database}
-    for stage in ("e2e", "geometry", "contacts") if options.runs else ():
+    for stage in ("e2e", "geometry", "contacts") if options.runs or options.contacts else ():
         for member, path in enumerate(getattr(settings, f"{stage}_weights"), start=1):
             files[f"{stage} weights {member}"] = path
     files |= {f"table of scores {index}": path for index, path in enumerate(options.scores, 1)}
     files |= {f"native of {case.target.id}": case.native for case in cases}
     files |= {f"alignment of {name}": path for name, path in alignments.items()}
+    contact_files = input_files(options.contacts) if options.contacts else []
+    contact_files += seed_files(options.families) if options.families else []
+    files |= {f"{path.name} of the contact sets": path for path in contact_files}
     for other in others:
         files |= {
             f"{other.name}'s model {rank} of {name}": model

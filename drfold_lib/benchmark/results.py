@@ -4,8 +4,8 @@ import pandas as pd
 
 from drfold_lib.benchmark.comparison import SUCCESS, Comparison
 from drfold_lib.benchmark.page import summary_page
+from drfold_lib.benchmark.tables import tsv_bytes
 from drfold_lib.benchmark.variants import FULL, WITH_ALIGNMENTS
-from drfold_lib.pipeline.results.tables import table_text
 from drfold_lib.report.benchmark_figures import distributions, head_to_head
 
 _TABLES = {
@@ -20,7 +20,11 @@ _TABLES = {
 PAGE, RECORD = "summary.md", "record.json"
 #: Every file that a benchmark may write at the top of its folder.
 NAMES = (
-    *(PAGE, RECORD, *(f"{name}.tsv" for name in ("scores", "per_target", "contacts", *_TABLES))),
+    *(
+        PAGE,
+        RECORD,
+        *(f"{name}.tsv" for name in ("scores", "per_target", "contacts", "claims", *_TABLES)),
+    ),
     *(
         f"{name}{scope}.png"
         for name in ("distributions", "head_to_head")
@@ -30,7 +34,11 @@ NAMES = (
 
 
 def result_files(
-    scores: pd.DataFrame, comparisons: list[Comparison], contacts: pd.DataFrame, notes: list[str]
+    scores: pd.DataFrame,
+    comparisons: list[Comparison],
+    contacts: pd.DataFrame,
+    claims: pd.DataFrame,
+    notes: list[str],
 ) -> dict[str, bytes]:
     """All but the record. `scores` has the rows of every source, also of one that is not used."""
     whole = comparisons[0]
@@ -45,12 +53,11 @@ def result_files(
         for name, make in _TABLES.items()
         if possible.get(name, True)
     }
-    files = {PAGE: summary_page(comparisons, tables, contacts, notes).encode()}
-    if len(contacts):
-        tables["contacts"] = contacts
+    files = {PAGE: summary_page(comparisons, tables, contacts, claims, notes).encode()}
+    tables |= {name: t for name, t in {"contacts": contacts, "claims": claims}.items() if len(t)}
     tables["scores"] = scores.drop(columns="tabulated")
     tables["per_target"] = whole.targets.join(whole.measured("tm").add_prefix("tm_")).reset_index()
-    files |= {f"{name}.tsv": _tsv(table) for name, table in tables.items()}
+    files |= {f"{name}.tsv": tsv_bytes(table) for name, table in tables.items()}
     for comparison in comparisons:
         suffix = "" if comparison is whole else "_common"
         tm = comparison.measured("tm")
@@ -58,10 +65,3 @@ def result_files(
         if len(comparison.methods) > 1:
             files[f"head_to_head{suffix}.png"] = head_to_head(tm, SUCCESS)
     return files
-
-
-def _tsv(table: pd.DataFrame) -> bytes:
-    # Four decimals would turn a small p into 0.
-    p_values = table.filter(["p", "p_clusters"]).map(lambda p: "" if pd.isna(p) else f"{p:.3g}")
-    table = table.assign(**p_values)
-    return table_text([table.columns, *table.itertuples(index=False)]).encode()

@@ -5,9 +5,13 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
+import pandas as pd
+
 from drfold_lib.benchmark.cases import Case, find_alignments, read_cases
+from drfold_lib.benchmark.claims import claim_table
 from drfold_lib.benchmark.comparison import comparisons
 from drfold_lib.benchmark.contact_maps import contact_table
+from drfold_lib.benchmark.contact_sets import run_contact_sets
 from drfold_lib.benchmark.methods import other_methods
 from drfold_lib.benchmark.options import Options
 from drfold_lib.benchmark.overlap import KnownChains, entries_files, target_table
@@ -16,7 +20,7 @@ from drfold_lib.benchmark.results import NAMES, PAGE, RECORD, result_files
 from drfold_lib.benchmark.running import Runner, share_store
 from drfold_lib.benchmark.scoring import Scorer
 from drfold_lib.benchmark.sheets import Sheets
-from drfold_lib.benchmark.variants import VARIANTS
+from drfold_lib.benchmark.variants import ABLATIONS, VARIANTS
 from drfold_lib.errors import InputError
 from drfold_lib.features.alignments.alignment import sequence_weights
 from drfold_lib.features.alignments.reading import read_alignment
@@ -59,6 +63,13 @@ def run_benchmark(
         # A run sweeps the store of half-written files, so only one at a time may use it.
         if folder.store.root.is_symlink():
             locks.enter_context(ResultFolder(folder.store.root.resolve().parents[1]).lock())
+        contact_sets = None
+        if options.contacts:
+            say("Scoring contact maps")
+            weights = settings.contacts_weights
+            contact_sets = run_contact_sets(
+                options.contacts, folder.root, weights, options.families
+            )
         sheets = Sheets(cases, alignments, others, settings.seed)
         runner, ours = Runner(sheets, settings, cores, profile), []
         for name in (name for name in VARIANTS if name in options.runs):
@@ -67,8 +78,13 @@ def run_benchmark(
         say("Scoring")
         scorer = Scorer(cases, options.scored, folder.store)
         scores = scorer.table(ours + others)
-        compared = comparisons(scores, targets, scorer.attainable(), options.scored, settings.seed)
-        files = result_files(scores, compared, contact_table(cases, ours, targets), _notes(options))
+        compared = comparisons(
+            scores, targets, scorer.attainable(), options.reported, settings.seed
+        )
+        about_papers = options.contacts or set(options.runs) & set(ABLATIONS)
+        claims = claim_table(compared[0], contact_sets) if about_papers else pd.DataFrame()
+        contacts = contact_table(cases, ours, targets)
+        files = result_files(scores, compared, contacts, claims, _notes(options))
         files[RECORD] = json.dumps(record, indent=2).encode()
         publication.publish("results", files)
     return folder.root / PAGE

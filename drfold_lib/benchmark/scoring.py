@@ -11,6 +11,7 @@ import pandas as pd
 from drfold_lib.benchmark import truth
 from drfold_lib.benchmark.cases import Case
 from drfold_lib.benchmark.methods import SHARES, Entry, Method
+from drfold_lib.benchmark.molprobity import molprobity_score
 from drfold_lib.benchmark.truth import PAIR_COUNTS, pair_counts
 from drfold_lib.errors import InputError
 from drfold_lib.hashes import digest, file_digest
@@ -31,10 +32,13 @@ class Scorer:
     def table(self, methods: list[Method]) -> pd.DataFrame:
         """A row for each method and target. A failed one has no scores."""
         numbers = ["confidence", *self.metrics, "models", "tm_best", *PAIR_COUNTS]
-        return pd.DataFrame(
+        table = pd.DataFrame(
             [self._row(method, case) for method in methods for case in self.cases],
             columns=[*_LABELS, *numbers, "message"],
         ).astype(dict.fromkeys(numbers, float))
+        if "clashscore" in table:
+            table["molprobity"] = molprobity_score(table["clashscore"])
+        return table
 
     def attainable(self) -> pd.DataFrame:
         """By target, its native's pairs, and whether it defines each metric from 0 to 1."""

@@ -1,9 +1,12 @@
-"""The user's tables of labels and of scores: TSV or CSV with a column of target ids."""
+"""The user's tables of labels and of scores, with a column of target ids; and our own."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
+import pandas as pd
+
 from drfold_lib.errors import InputError
+from drfold_lib.pipeline.results.tables import table_text
 from drfold_lib.targets.delimited import Layout
 from drfold_lib.targets.reading import MAX_MEGABYTES
 from drfold_lib.targets.text import is_missing, located, read_lines
@@ -40,3 +43,10 @@ def read_table(
     filled = [name for name in optional if any(row[name] for _, row in rows)]
     kept = (*layout.required, *filled)
     return [(place, {name: row[name] for name in kept}) for place, row in rows]
+
+
+def tsv_bytes(table: pd.DataFrame) -> bytes:
+    # Four decimals would turn a small p into 0.
+    p_values = table.filter(["p", "p_clusters"]).map(lambda p: "" if pd.isna(p) else f"{p:.3g}")
+    table = table.assign(**p_values)
+    return table_text([table.columns, *table.itertuples(index=False)]).encode()

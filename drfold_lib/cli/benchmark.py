@@ -51,7 +51,11 @@ def benchmark(
     ] = None,
     contacts: Annotated[
         Path | None,
-        typer.Option(metavar="FOLDER", help="Score contact maps alone, on these labelled chains."),
+        typer.Option(metavar="FOLDER", help="Score contact maps on these labelled chains."),
+    ] = None,
+    families: Annotated[
+        Path | None,
+        typer.Option(metavar="FOLDER", help="Rfam's seeds: add the chains of unseen families."),
     ] = None,
     config: Annotated[Path | None, typer.Option(help="A YAML file of settings.")] = None,
     repeat: Annotated[
@@ -85,15 +89,20 @@ def benchmark(
         scores=scores or None,
         training=training,
         metrics=_words(metrics) or None,
+        contacts=contacts,
+        families=families,
     )
-    if contacts:
-        if given or chosen or runs or ablations or repeat or share or profile:
-            raise InputError(
-                "--contacts takes its chains from the folder; add only -o and --config"
-            )
-        from drfold_lib.benchmark.contact_sets import run_contact_sets
-
-        typer.echo(run_contact_sets(contacts, output, config).to_string(index=False, na_rep="-"))
+    if contacts and not (targets or repeat):
+        if (
+            given
+            or chosen.keys() - {"contacts", "families"}
+            or runs
+            or ablations
+            or share
+            or profile
+        ):
+            raise InputError("with no targets, --contacts takes only -o, --families and --config")
+        typer.echo(_contact_scores(contacts, families, config, output))
         return
     if repeat and (given or chosen or runs or ablations or config):
         raise InputError(
@@ -119,6 +128,16 @@ def benchmark(
     say = functools.partial(typer.echo, err=True)
     page = run_benchmark(options, cores, profile, record, share, say)
     typer.echo(page.read_text(encoding="utf-8"), nl=False)
+
+
+def _contact_scores(folder: Path, families: Path | None, config: Path | None, output: Path) -> str:
+    from drfold_lib.benchmark.contact_sets import run_contact_sets
+    from drfold_lib.benchmark.labelled_chains import CHAINS_FILE
+    from drfold_lib.pipeline.configuration import load_settings
+
+    settings = load_settings(config, {"targets": folder / CHAINS_FILE, "output": output})
+    table = run_contact_sets(folder, output, settings.contacts_weights, families)
+    return table.round(3).to_string(index=False, na_rep="-")
 
 
 def _given(**values: Any) -> dict[str, Any]:

@@ -56,19 +56,20 @@ def top_precision(scores: Map, labels: Labels, count: int, separation: int = LON
 
 def classify(maps: Sequence[Map], labels: Sequence[Labels], threshold: float) -> Classification:
     """Scores over the non-local pairs of all maps together."""
-    probability, true = _pooled(maps, labels)
+    probability, true = pooled(maps, labels)
     return _classification(probability >= threshold, true)
 
 
 def best_threshold(maps: Sequence[Map], labels: Sequence[Labels]) -> float:
     """The one of `THRESHOLDS` with the highest pooled F1."""
-    probability, true = _pooled(maps, labels)
+    probability, true = pooled(maps, labels)
     return float(max(THRESHOLDS, key=lambda value: _classification(probability >= value, true).f1))
 
 
-def _pooled(
+def pooled(
     maps: Sequence[Map], labels: Sequence[Labels]
 ) -> tuple[Float[np.ndarray, " pair"], Bool[np.ndarray, " pair"]]:
+    """The score of each labelled non-local pair of all maps, and whether it is a contact."""
     scored = [np.triu(label >= 0, NON_LOCAL) for label in labels]
     return (
         np.concatenate([scores[mask] for scores, mask in zip(maps, scored, strict=True)]),

@@ -1,4 +1,4 @@
-"""Figures that compare methods. Each takes TM-scores, targets by methods; NaN is a failure."""
+"""Figures that compare methods. `tm` is TM-scores, targets by methods; NaN is a failure."""
 
 import io
 import math
@@ -54,6 +54,18 @@ def head_to_head(tm: pd.DataFrame, success: float) -> bytes:
         axes.set_xlabel(other, parse_math=False)
         axes.set_ylabel(first, parse_math=False)
     figure.suptitle("TM-score" + " (× failed)" * bool(tm.isna().any(axis=None)))
+    return _png(figure)
+
+
+def precision_recall_curves(curves: dict[str, pd.DataFrame], chains: int) -> bytes:
+    """Each method's `precision` against its `recall`, as PNG."""
+    figure = Figure((5.2, 4.8), layout="constrained")
+    axes = figure.subplots()
+    lines = [axes.plot(curve["recall"], curve["precision"])[0] for curve in curves.values()]
+    axes.set(xlim=(0, 1), ylim=(0, 1.02), xlabel="Recall", ylabel="Precision")
+    axes.set_title(f"Contacts of {chains} test chains")
+    for text in axes.legend(lines, list(curves), loc="lower left").get_texts():
+        text.set_parse_math(False)
     return _png(figure)
 
 

@@ -1,32 +1,32 @@
 import shutil
-import tarfile
+from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
 from drfold_lib.cli.main import app
-
-IDS = ("6YMC_A", "7EDL_A", "7EDM_A", "R1117")
-
-
-@pytest.fixture(scope="session")
-def dev72(shared):
-    return shared / "dev72"
+from drfold_lib.structure.writing import write_structure
 
 
 @pytest.fixture(scope="session")
-def inputs(dev72, tmp_path_factory):
-    """Four short targets, with their natives and two peers' models."""
-    folder = tmp_path_factory.mktemp("inputs")
-    sequences = pd.read_csv(dev72 / "targets.tsv", sep="\t", index_col="target")["sequence"]
-    (folder / "targets.fa").write_text("".join(f">{name}\n{sequences[name]}\n" for name in IDS))
-    (folder / "natives").mkdir()
-    for name in IDS:
-        shutil.copy(dev72 / "natives" / f"{name}.pdb.gz", folder / "natives")
-    wanted = {f"peer_models/{name}/{peer}.pdb" for name in IDS for peer in ("DRfold", "RhoFold")}
-    with tarfile.open(dev72 / "peer_models.tar.xz") as archive:
-        archive.extractall(folder, (one for one in archive if one.name in wanted), filter="data")
+def inputs(predicted, tmp_path_factory):
+    """A hairpin, two like strands and a pseudoknot, with two peers' slightly wrong models."""
+    folder, chance = tmp_path_factory.mktemp("inputs"), np.random.default_rng(0)
+    natives = {
+        "1HPN_A": predicted("hairpin"),
+        "2STR_A": predicted("trna").select(np.arange(14)),
+        "2STS_A": predicted("trna").select(np.arange(13)),
+        "knot": predicted("knot"),
+    }
+    (folder / "targets.fa").write_text("".join(f">{k}\n{v.sequence}\n" for k, v in natives.items()))
+    for name, native in natives.items():
+        write_structure(native, folder / "natives" / f"{name}.pdb")
+        for peer, error in {"DRfold": 0.05, "RhoFold": 0.4}.items():
+            moved = native.coordinates + chance.normal(0, error, (len(native), 1, 3))
+            path = folder / "peer_models" / name / f"{peer}.pdb"
+            write_structure(replace(native, coordinates=moved), path)
     return folder
 
 

@@ -22,7 +22,8 @@ def quick(lab, monkeypatch):
     return lab
 
 
-def test_the_published_table_gives_the_published_means(quick, dev72):
+def test_the_published_table_gives_the_published_means(quick, shared):
+    dev72 = shared / "dev72"
     quick.invoke(
         *(dev72 / "targets.fasta", "-o", "out", "--natives", dev72 / "natives", "--runs", "none"),
         *("--labels", dev72 / "targets.tsv", "--scores", dev72 / "peer_scores.tsv"),
@@ -51,10 +52,12 @@ def test_the_published_table_gives_the_published_means(quick, dev72):
     assert short["tm"] == pytest.approx(drfold["tm"][drfold["length"] <= 50].mean(), abs=1e-4)
 
 
-def test_failures_count_and_each_comparison_names_its_source(quick, dev72):
-    Path("peer_models/R1117/DRfold.pdb").unlink()
-    Path("peer_models/6YMC_A/RhoFold.pdb").write_text("not a structure")
-    table = pd.read_csv(dev72 / "peer_scores.tsv", sep="\t").query("method == 'DRfold'")
+def test_failures_count_and_each_comparison_names_its_source(quick):
+    Path("peer_models/knot/DRfold.pdb").unlink()
+    Path("peer_models/1HPN_A/RhoFold.pdb").write_text("not a structure")
+    table = pd.DataFrame(
+        {"target": ["1HPN_A", "2STR_A", "2STS_A", "knot"], "method": "DRfold", "tm": 0.3}
+    )
     table.to_csv("published.csv", index=False, encoding="utf-8-sig", lineterminator="\r\n")
     page = quick.run(*PEERS, "--scores", "published.csv").stdout
     summary = quick.table("summary", "scope", "method")
@@ -65,11 +68,11 @@ def test_failures_count_and_each_comparison_names_its_source(quick, dev72):
         ["models scored here", 2, 0],
     ]
     scores = quick.table("scores", "method", "id").loc["RhoFold"]
-    assert scores.loc["6YMC_A", "status"] == "failed" and pd.isna(scores.loc["6YMC_A", "tm"])
+    assert scores.loc["1HPN_A", "status"] == "failed" and pd.isna(scores.loc["1HPN_A", "tm"])
     for metric in ("tm", "lddt"):
         mean = summary.loc[("all", "RhoFold"), metric]
         assert mean == pytest.approx(scores[metric].sum() / 4, abs=1e-4)
-    assert "| RhoFold | 6YMC_A | " in page
+    assert "| RhoFold | 1HPN_A | " in page
     assert "--training" in page and not Path("out/by_identity.tsv").exists()
 
 
@@ -103,15 +106,15 @@ def test_a_record_repeats_its_results_and_refuses_other_inputs(quick, monkeypatc
     monkeypatch.setattr(scoring, "score", lambda *_: pytest.fail("scored a model twice"))
     quick.run(*PEERS)
     assert not Path("out/by_identity.tsv").exists()
-    shutil.copy("peer_models/R1117/DRfold.pdb", "peer_models/R1117/RhoFold.pdb")
-    with pytest.raises(InputError, match="differ from the record: RhoFold's model 1 of R1117;"):
+    shutil.copy("peer_models/knot/DRfold.pdb", "peer_models/knot/RhoFold.pdb")
+    with pytest.raises(InputError, match="differ from the record: RhoFold's model 1 of knot;"):
         quick.invoke("--repeat", "old.json", "-o", "third")
 
 
 def test_clusters_come_from_the_sheet_or_else_from_the_sequences(quick):
     quick.run(*PEERS)
     clusters = quick.table("per_target", "id")["cluster"]
-    assert clusters.nunique() == 3 and clusters["7EDL_A"] == clusters["7EDM_A"]
+    assert clusters.nunique() == 3 and clusters["2STR_A"] == clusters["2STS_A"]
     words = Path("targets.fa").read_text().replace(">", "").split()
     rows = zip(words[::2], words[1::2], "xxyy", strict=True)
     Path("sheet.csv").write_text("\n".join(["ID;Sequence;Cluster", *map(";".join, rows)]))
@@ -132,13 +135,14 @@ def test_clusters_come_from_the_sheet_or_else_from_the_sequences(quick):
         ([*PEERS, "--longest", "5"], "", "raise --longest"),
         (["--method", "ours=natives", "--runs", "ours"], "", "two methods are named 'ours'"),
         (["--peers", "natives"], "", "ID/METHOD.pdb"),
-        (["--scores", "t"], "id,tm\nR1117,0.3", "no header has the columns id or target, method"),
-        (["--scores", "t"], "id,method,tm\nR1117,a,37", "line 2: tm is 37; write a number from 0"),
-        (["--scores", "t"], "id;method;tm\nR1117;a;0,3", "line 2: tm is '0,3'"),
-        (["--scores", "t"], "id,method,tm\nR1117,a,0.3\nR1117,a,0.4", "line 3: a second row"),
-        (["--scores", "t"], "id,method,tm\nr1117,a,0.3", "no row for any target"),
-        ([*PEERS, "--labels", "t"], "id,cluster\nR1117,1", "no row for target '6YMC_A'"),
-        ([*PEERS, "--natives", "peer_models"], "", "'6YMC_A' has no native"),
+        (["--scores", "t"], "id,tm\nknot,0.3", "no header has the columns id or target, method"),
+        (["--scores", "t"], "id,method,tm\nknot,a,37", "line 2: tm is 37; write a number from 0"),
+        (["--scores", "t"], "id;method;tm\nknot;a;0,3", "line 2: tm is '0,3'"),
+        (["--scores", "t"], "id,method,tm\nknot,a,0.3\nknot,a,0.4", "line 3: a second row"),
+        (["--scores", "t"], "id,method,tm\nKNOT,a,0.3", "no row for any target"),
+        ([*PEERS, "--labels", "t"], "id,cluster\nknot,1", "no row for target '1HPN_A'"),
+        ([*PEERS, "--natives", "peer_models"], "", "'1HPN_A' has no native"),
+        ([*PEERS, "--families", "natives"], "", "give both"),
         (["--repeat", "t"], "{}", "takes all from the record"),
     ],
 )
@@ -150,8 +154,8 @@ def test_bad_input_is_refused_before_any_work(lab, options, content, message):
 
 
 def test_another_molecule_is_no_native_and_a_users_file_is_kept(lab):
-    shutil.copy("natives/R1117.pdb.gz", "natives/6YMC_A.pdb.gz")
-    with pytest.raises(InputError, match="does not fit target '6YMC_A'"):
+    shutil.copy("natives/knot.pdb", "natives/1HPN_A.pdb")
+    with pytest.raises(InputError, match="does not fit target '1HPN_A'"):
         lab.run(*PEERS)
     Path("out").mkdir()
     Path("out/summary.md").write_text("mine")
@@ -167,11 +171,11 @@ def test_a_file_that_is_no_record_is_refused(lab, text):
 
 
 def test_the_best_of_a_methods_models_is_found_and_long_targets_can_be_left_out(quick):
-    folder = Path("ranked/6YMC_A")
+    folder = Path("ranked/1HPN_A")
     folder.mkdir(parents=True)
-    shutil.copy("peer_models/6YMC_A/DRfold.pdb", folder / "model_1.pdb")
+    shutil.copy("peer_models/1HPN_A/DRfold.pdb", folder / "model_1.pdb")
     (folder / "model_2.pdb").write_text("not a structure")
-    shutil.copy("natives/6YMC_A.pdb.gz", folder / "model_3.pdb.gz")
+    shutil.copy("natives/1HPN_A.pdb", folder / "model_3.pdb")
     quick.run("--method", "ranked", "--metrics", "tm", "--longest", 26)
     summary = quick.table("summary", "scope").loc["all"]
     assert summary[["targets", "failed", "models"]].tolist() == [3, 2, 2]
@@ -181,3 +185,11 @@ def test_the_best_of_a_methods_models_is_found_and_long_targets_can_be_left_out(
     quick.run("--method", "ranked", "--metrics", "tm")
     summary = quick.table("summary", "scope").loc["all"]
     assert 0 == summary["knot_pairs_formed"] < summary["pairs_formed"] < 1
+
+
+def test_the_molprobity_score_is_the_papers_at_the_papers_clashscore(quick):
+    """DRfold's raw models have a clashscore of 224.15 and a MolProbity score of 3.95."""
+    Path("t").write_text("id,method,tm,clashscore\nknot,raw,0.4,224.15\nknot,clean,0.4,0")
+    assert "| MolProbity |" in quick.run("--scores", "t", "--metrics", "clashscore").stdout
+    scores = quick.table("summary", "scope", "method").loc["all", "molprobity"]
+    assert scores.to_dict() == pytest.approx({"raw": 3.95, "clean": 1.65}, abs=0.01)

@@ -10,10 +10,12 @@ from drfold_lib.benchmark.contact_maps import contact_table
 from drfold_lib.benchmark.methods import Entry, Method
 from drfold_lib.benchmark.page import _contacts
 from drfold_lib.structure.reading import read_structure
+from drfold_lib.structure.writing import write_structure
 
 
-def test_a_true_map_is_perfect_and_a_missing_one_counts(dev72, tmp_path):
-    path = dev72 / "natives" / "R1107.pdb.gz"
+def test_a_true_map_is_perfect_and_a_missing_one_counts(predicted, tmp_path):
+    path = tmp_path / "native.pdb"
+    write_structure(predicted("trna"), path)
     native = read_structure(path)
     atoms = [xyz[present] for xyz, present in zip(native.coordinates, native.present, strict=True)]
     true = np.array([[cdist(a, b).min() <= 8 for b in atoms] for a in atoms], float)

@@ -25,13 +25,13 @@ def test_identity_is_to_the_planted_relative_and_not_to_a_long_chain(seed):
 
 
 def test_targets_in_the_training_set_or_the_library_are_named(lab):
-    Path("entries.txt").write_text("PDB_00006YMC\n8fza\n")
-    Path("labels.csv").write_text("target,pdb_id\n6YMC_A,\n7EDL_A,\n7EDM_A,\nR1117,8FZA")
+    Path("entries.txt").write_text("PDB_00001HPN\n3knt\n")
+    Path("labels.csv").write_text("target,pdb_id\n1HPN_A,\n2STR_A,\n2STS_A,\nknot,3KNT")
     templates = [
         Template(name, datetime.date(year, 1, 1), *trace(read_structure(Path("natives", file))))
         for name, year, file in (
-            ("1abc_A", 2001, "7EDL_A.pdb.gz"),
-            ("6ymc_A", 2022, "6YMC_A.pdb.gz"),
+            ("1abc_A", 2001, "2STR_A.pdb"),
+            ("1hpn_A", 2022, "1HPN_A.pdb"),
         )
     ]
     Library.from_templates(templates).save(Path("lib", LIBRARY_FILE))
@@ -44,9 +44,9 @@ def test_targets_in_the_training_set_or_the_library_are_named(lab):
         return {name: list(table.index[table[name]]) for name in table.filter(like="_in_")}
 
     assert named() == {
-        "entry_in_training": ["6YMC_A", "R1117"],
-        "entry_in_library": ["6YMC_A"],
-        "sequence_in_library": ["6YMC_A", "7EDL_A"],
+        "entry_in_training": ["1HPN_A", "knot"],
+        "entry_in_library": ["1HPN_A"],
+        "sequence_in_library": ["1HPN_A", "2STR_A"],
     }
     dated = named(max_template_date="2021-01-01")
-    assert (dated["entry_in_library"], dated["sequence_in_library"]) == ([], ["7EDL_A"])
+    assert (dated["entry_in_library"], dated["sequence_in_library"]) == ([], ["2STR_A"])

@@ -38,11 +38,11 @@ def test_ablations_differ_share_their_work_and_resume(lab, stages_run):
     lab.run(*options, targets="two.fa", runs="ours")
 
     scores = lab.table("scores", "id", "method")
-    made = scores.loc["6YMC_A"]
+    made = scores.loc["1HPN_A"]
     assert set(made.index) == {"ours", *ABLATIONS}
     assert (made["status"] == "ok").all()
     assert (made["rmsd"] == made.loc["ours", "rmsd"]).sum() == 1
-    assert scores.loc["R1117", "message"].str.contains("longer than the limit").all()
+    assert scores.loc["knot", "message"].str.contains("longer than the limit").all()
     summary = lab.table("summary", "scope", "method").loc["all"]
     assert summary["tm"].to_numpy() == pytest.approx(made["tm"].to_numpy() / 2, abs=1e-4)
     assert "unrefined" not in stages_run
@@ -50,6 +50,12 @@ def test_ablations_differ_share_their_work_and_resume(lab, stages_run):
         assert not stages_run[name] & {"secondary", "e2e", "geometry"}
     for name in ("no_secondary", "no_sequence"):
         assert stages_run[name] & {"secondary", "e2e", "geometry"} == {"e2e", "geometry"}
+
+    claims = lab.table("claims", "claim")
+    gain = summary.loc["ours", "tm"] - summary.loc["no_secondary", "tm"]
+    claim = claims.loc["TM-score from secondary structure", ["published", "ours"]]
+    assert claim.tolist() == pytest.approx([0.144, gain], abs=2e-4)
+    assert len(claims) == 10 and claims["authors_here"].isna().all()
 
     record = json.loads(Path("out/record.json").read_text())
     assert record["runs"]["e2e_only"]["fold"]["geometry_weight"] == 0
@@ -65,15 +71,15 @@ def test_knowledge_reaches_the_models_and_another_folder_shares_the_work(lab, st
     words = Path("targets.fa").read_text().split()
     Path("one.fa").write_text("\n".join(words[:2]))
     Path("msa").mkdir()
-    Path("msa/6YMC_A.a2m").write_text(f">query\n{words[1]}\n>other\nA{words[1][1:-1]}U\n")
+    Path("msa/1HPN_A.a2m").write_text(f">query\n{words[1]}\n>other\nA{words[1][1:-1]}U\n")
     options = ("--peers", "peer_models", "--models", 2, "--metrics", "tm")
     runs = "ours,ours_alignments,ours_peers"
     page = lab.run(*options, "--alignments", "msa", targets="one.fa", runs=runs).stdout
 
     assert all("fold" in stages_run[name] for name in runs.split(","))
     summary = lab.table("summary", "method")
-    models = sorted(Path("out/runs/ours/predictions/6YMC_A").glob("model_?.pdb"))
-    native = read_structure(Path("natives/6YMC_A.pdb.gz"))
+    models = sorted(Path("out/runs/ours/predictions/1HPN_A").glob("model_?.pdb"))
+    native = read_structure(Path("natives/1HPN_A.pdb"))
     fits = [score(read_structure(model), native, ["tm"])["tm"] for model in models]
     expected = pytest.approx([fits[0], max(fits)], abs=1e-4)
     assert summary.loc["ours", ["tm", "tm_best"]].tolist() == expected

@@ -27,7 +27,7 @@ def told(run, targets="one.fa", others=(), seed=0):
 @pytest.fixture
 def knot(lab):
     """A pseudoknot whose target has three more residues in front, and whose native lacks two."""
-    native = read_structure(Path("natives/R1117.pdb.gz"))
+    native = read_structure(Path("natives/knot.pdb"))
     write_structure(native.select(np.arange(2, len(native))), Path("natives/longer.pdb"))
     Path("one.fa").write_text(f">longer\nCAC{native.sequence}")
     return native
@@ -40,8 +40,8 @@ def test_the_natives_pairs_keep_their_knot_and_land_on_the_targets_residues(knot
     assert "[" in dot_bracket(target.known)
 
 
-def test_ten_contacts_are_true_long_range_and_seeded(lab, dev72):
-    native = read_structure(dev72 / "natives" / "R1107.pdb.gz")
+def test_ten_contacts_are_true_long_range_and_seeded(lab, predicted):
+    native = predicted("trna")
     write_structure(native, Path("natives/longer.pdb"))
     Path("one.fa").write_text(f">longer\nCAC{native.sequence}")
     (first,), (again,), (other,) = (told("ours_contacts", seed=seed) for seed in (0, 0, 1))
@@ -54,12 +54,12 @@ def test_ten_contacts_are_true_long_range_and_seeded(lab, dev72):
 
 def test_a_run_gets_all_of_the_users_row_but_the_native(lab):
     sequence = Path("targets.fa").read_text().split()[1]
-    Path("r.csv").write_text("i,j,atom1,atom2,min,max,weight\n1,26,P,C4',3.123456,20,2\n2,25")
+    Path("r.csv").write_text("i,j,atom1,atom2,min,max,weight\n1,22,P,C4',3.123456,20,2\n2,21")
     Path("m.a3m").write_text(f">query\n{sequence}\n")
     Path("sheet.csv").write_text(
         "id,sequence,structure,dms,msa,restraints,models,native\n"
-        f"a,{sequence},{'((' + '.' * 22 + '))'},{'-0.123456 ' + '0.5 ' * 25},m.a3m,r.csv,"
-        "peer_models/6YMC_A,natives/6YMC_A.pdb.gz"
+        f"a,{sequence},{'((' + '.' * 18 + '))'},{'-0.123456 ' + '0.5 ' * 21},m.a3m,r.csv,"
+        "peer_models/1HPN_A,natives/1HPN_A.pdb"
     )
     (given,) = read_targets(Path("sheet.csv"))
     assert len(given.models) == len(given.restraints) == 2 and any(given.reactivities)
@@ -67,8 +67,8 @@ def test_a_run_gets_all_of_the_users_row_but_the_native(lab):
 
 
 def test_only_targets_with_peers_models_get_them(lab):
-    model = Path("peer_models/R1117/DRfold.pdb").absolute()
-    peer = Method("DRfold", "", {"R1117": Entry((model,))})
+    model = Path("peer_models/knot/DRfold.pdb").absolute()
+    peer = Method("DRfold", "", {"knot": Entry((model,))})
     plain, helped = told("ours", "targets.fa"), told("ours_peers", "targets.fa", [peer])
     assert helped == [*plain[:-1], replace(plain[-1], models=(model,))]
 

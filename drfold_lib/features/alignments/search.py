@@ -90,6 +90,17 @@ def search_homologues(
     return Alignment(rows[distinct]) if len(distinct) > 1 else None
 
 
+def best_hits(sequences: list[str], folder: Path) -> list[str]:
+    """The name of each sequence's best BLAST hit in the database indexed in `folder`, or ""."""
+    query = folder / "queries.fa"
+    query.write_text("".join(f">{k}\n{sequence}\n" for k, sequence in enumerate(sequences)))
+    options = ["-task", "blastn", "-strand", "plus", "-evalue", _BLAST_E_VALUE]
+    options += ["-outfmt", "6 qseqid sseqid"]
+    table = _run(folder, "blastn", "-db", _INDEX, *options, source=query)
+    best = dict(map(str.split, reversed(table.splitlines())))
+    return [best.get(str(k), "") for k in range(len(sequences))]
+
+
 def _search_chain(
     sequence: str,
     partners: Int[np.ndarray, " res"],
