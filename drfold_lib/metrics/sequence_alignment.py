@@ -42,6 +42,20 @@ def align(first: Structure, second: Structure) -> AlignedResidues:
     return AlignedResidues(rows, partners[rows], score, agree.sum() / max(len(rows), 1))
 
 
+def variant_residues(
+    variant: Structure, reference: Structure
+) -> tuple[Int[np.ndarray, " pair"], Int[np.ndarray, " pair"]]:
+    """The residues that correspond, as indices into each side.
+
+    Chains of equal lengths correspond position by position, however many letters differ. Others
+    are aligned by sequence.
+    """
+    if list(map(len, variant.chains)) == list(map(len, reference.chains)):
+        return np.arange(len(variant)), np.arange(len(reference))
+    aligned = align(variant, reference)
+    return aligned.first, aligned.second
+
+
 def _gap_costs(structure: Structure) -> Float[np.ndarray, "res+1 2"]:
     """For a gap before each residue, and after the last."""
     broken: Bool[np.ndarray, " res-1"] = ~structure.linked

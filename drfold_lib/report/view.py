@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import gemmi
 import numpy as np
-from jaxtyping import Float
+from jaxtyping import Float, Int
 
 from drfold_lib.errors import InputError
 from drfold_lib.report.checks import geometry_checks
@@ -76,8 +76,7 @@ def target_view(
     if native:
         add("native", native, lambda path: _native(path, first, models, view["models"]))
     if reference:
-        named = {"id": reference.id}
-        add("reference", reference.model, lambda path: _laid(read_structure(path), first) | named)
+        add("reference", reference.model, lambda path: _reference(reference, first))
     return view
 
 
@@ -114,24 +113,36 @@ def _native(
     path: Path, first: Structure, models: list[Structure], shown: list[dict[str, Any]]
 ) -> dict[str, Any]:
     """The native over the first model. Each of `shown` gets its model's scores."""
+    from drfold_lib.metrics.matching import match_residues
     from drfold_lib.metrics.scores import score
 
     native = read_structure(path)
     for model, data in zip(models, shown, strict=True):
         data["scores"] = score(model, native, _SCORES)
-    return _laid(native, first)
+    match = match_residues(first, native)
+    return _laid_over(first, match.native, match.in_model, match.length)
 
 
-def _laid(other: Structure, first: Structure) -> dict[str, Any]:
-    """Another structure of the RNA, in the superposition that gives the TM-score."""
-    from drfold_lib.metrics.matching import match_residues
+def _reference(reference: Reference, first: Structure) -> dict[str, Any]:
+    from drfold_lib.metrics.sequence_alignment import variant_residues
+
+    other = read_structure(reference.model)
+    ours, theirs = variant_residues(first, other)
+    in_model = np.full(len(other), -1)
+    in_model[theirs] = ours
+    return _laid_over(first, other, in_model, len(other)) | {"id": reference.id}
+
+
+def _laid_over(
+    first: Structure, other: Structure, in_model: Int[np.ndarray, " other_res"], length: int
+) -> dict[str, Any]:
+    """`other`, in the superposition that gives the TM-score for this `length`."""
     from drfold_lib.metrics.tm import tm_superposition
 
-    match = match_residues(first, other)
-    trace = match.in_native_order(first.atom("C3'"))
-    _, motion = tm_superposition(trace, match.native.atom("C3'"), match.length)
-    placed = _moved(match.native, Frames(motion[:, :3], motion[:, 3]).invert())
-    return _molecule(placed) | {"inModel": match.in_model.tolist()}
+    trace = np.where(in_model[:, None] >= 0, first.atom("C3'")[in_model], np.nan)
+    _, motion = tm_superposition(trace, other.atom("C3'"), length)
+    placed = _moved(other, Frames(motion[:, :3], motion[:, 3]).invert())
+    return _molecule(placed) | {"inModel": in_model.tolist()}
 
 
 def _molecule(structure: Structure) -> dict[str, Any]:

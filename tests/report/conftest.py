@@ -27,7 +27,7 @@ class Study:
     """Targets whose first model is the native itself, moved, and whose second has a shifted end."""
 
     def __init__(self, folder, trna):
-        self.results, self.rows = ResultFolder(folder / "out #1"), {}
+        self.results, self.rows, self.columns = ResultFolder(folder / "out #1"), {}, {}
         self.native = folder / "native.cif"
         write_structure(trna.select(np.r_[2:30, 34 : len(trna)]), self.native)
         turn = Rotation.from_rotvec([1, 2, 0.5]).as_matrix()
@@ -48,17 +48,23 @@ class Study:
                 files[path.name] = path.read_bytes()
         return files
 
-    def add(self, name, key="key", native="", models=(), **more):
+    def add(self, name, key="key", native="", models=(), reference="", columns=None, **more):
         """Publish a target; `more` are further files, with `_` for the dot in their names."""
         folder = folder_name(name)
         files = self.model_files(*models) if models else self.files.copy()
         files |= {file.replace("_", "."): content for file, content in more.items()}
-        facts = {"confidence": 0.75, "message": ""}
+        facts = {"confidence": 0.75, "message": "", "columns": columns or {}}
+        self.columns[name] = facts["columns"]
         Publication.of_target(self.results, "models", folder).publish(key, files, facts)
-        self.rows[name] = Row(name, folder, len(self.first), product_key=key, native=str(native))
+        self.rows[name] = Row(
+            name, folder, len(self.first), product_key=key, native=str(native), reference=reference
+        )
 
     def publish(self, *others):
-        ours = [Outcome(row, "ok", confidence=0.75, has_models=True) for row in self.rows.values()]
+        ours = [
+            Outcome(row, "ok", confidence=0.75, has_models=True, columns=self.columns[row.id])
+            for row in self.rows.values()
+        ]
         publish_report(self.results, [*ours, *others])
         return report_path(self.results)
 

@@ -16,7 +16,7 @@ def stamps(folder):
 def made(monkeypatch):
     """The folders whose views have been computed."""
     folders, real = [], view.target_view
-    monkeypatch.setattr(view, "target_view", lambda f, n: folders.append(f.name) or real(f, n))
+    monkeypatch.setattr(view, "target_view", lambda f, *n: folders.append(f.name) or real(f, *n))
     return folders
 
 
@@ -39,6 +39,16 @@ def test_only_changed_targets_are_done_again(study, made):
     assert not study.is_current()
     study.publish()
     assert made[3:] == ["a", "c"] and study.is_current()
+
+
+def test_a_variant_is_done_again_when_its_reference_changes(study, made):
+    study.add("wild type")
+    study.add("variant", reference="wild type")
+    study.add("other")
+    study.publish()
+    study.add("wild type", key="new")
+    study.publish()
+    assert made[3:] == [study.rows["wild type"].folder, "variant"] and study.is_current()
 
 
 @pytest.mark.parametrize("name", ["index.html", "molstar.js", "targets/a.js"])
@@ -79,7 +89,7 @@ def test_an_interrupted_report_resumes(study, made, monkeypatch):
         study.add(name)
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
         counted = view.target_view
-        patch.setattr(view, "target_view", lambda f, n: 1 / 0 if f.name == "b" else counted(f, n))
+        patch.setattr(view, "target_view", lambda f, *n: 1 / 0 if f.name == "b" else counted(f, *n))
         study.publish()
     study.publish()
     assert made == ["a", "b", "c"] and study.is_current()

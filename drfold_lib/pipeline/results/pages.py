@@ -31,7 +31,7 @@ class Pages:
 
     def are_current(self, rows: list[Row]) -> bool:
         """Whether these targets, and no others, have their files."""
-        return len(rows) == len(self._made) and all(self._is_whole(r, self._key(r)) for r in rows)
+        return len(rows) == len(self._made) and not self._due(rows)
 
     def withdraw(self, folders: Iterable[str]) -> None:
         if ours := [folder for folder in folders if folder in self._made]:
@@ -43,29 +43,48 @@ class Pages:
 
     def publish(self, rows: list[Row]) -> dict[str, str]:
         """Bring the files up to date. Return why, for each folder that cannot have one."""
-        due = [(row, key) for row in rows if not self._is_whole(row, key := self._key(row))]
-        whole = {row.folder for row in rows} - {row.folder for row, _ in due}
+        due = self._due(rows)
+        whole = {row.folder for row in rows} - {row.folder for row, *_ in due}
         self.withdraw(self._made.keys() - whole)
         if not due:
             return {}
         for scratch in self._directory.glob(".partial-" + "[0-9a-f]" * 32 + ".js"):
             scratch.unlink()
         # Claim the names before writing, so that a kill leaves no file of ours without an owner.
-        free = [row.folder for row, _ in due if not self._is_taken(row.folder)]
+        free = [row.folder for row, *_ in due if not self._is_taken(row.folder)]
         self._made |= {folder: ["", 0] for folder in free}
         write_document(self._receipt, self._made)
         try:
-            return {row.folder: why for row, key in due if (why := self._write(row, key))}
+            return {
+                row.folder: why for row, other, key in due if (why := self._write(row, other, key))
+            }
         finally:
             write_document(self._receipt, self._made)
 
-    def _write(self, row: Row, key: str) -> str:
-        if row.native:
+    def _due(self, rows: list[Row]) -> list[tuple[Row, Row | None, str]]:
+        """Each target whose file must be made, with its reference and its key."""
+        by_id = {row.id: row for row in rows}
+        pairs = (
+            (row, by_id.get(row.reference) if row.reference != row.id else None) for row in rows
+        )
+        keyed = ((row, reference, self._key(row, reference)) for row, reference in pairs)
+        return [
+            (row, reference, key) for row, reference, key in keyed if not self._is_whole(row, key)
+        ]
+
+    def _write(self, row: Row, reference: Row | None, key: str) -> str:
+        if row.native or reference:
             numba_cache(self._results.work / "cache" / "numba")
-        from drfold_lib.report.view import target_view
+        from drfold_lib.report.view import Reference, target_view
 
         path, native = self._path(row.folder), Path(row.native) if row.native else None
-        content = page.view_script(target_view(self._results.predictions / row.folder, native))
+        folder = self._results.predictions
+        other = (
+            Reference(reference.id, folder / reference.folder / "model_1.pdb")
+            if reference
+            else None
+        )
+        content = page.view_script(target_view(folder / row.folder, native, other))
         if row.folder not in self._made and not (path.is_file() and path.read_bytes() == content):
             return f"no view: report/targets/{path.name} was not made by drfold; move it"
         with atomic_path(path) as scratch:
@@ -88,11 +107,12 @@ class Pages:
         stamp = _stamp(f"{self._directory}/{row.folder}.js")
         return self._made.get(row.folder) == [key, stamp.get("size")]
 
-    def _key(self, row: Row) -> str:
+    def _key(self, row: Row, reference: Row | None) -> str:
         kinds = ("models", "contacts")
         files = [Publication.of_target(self._results, kind, row.folder).hashes for kind in kinds]
         native = _stamp(row.native) if row.native else {}
-        return digest(_code_version(), row.product_key, row.score_key, repr((files, native)))
+        other = reference and (reference.id, reference.product_key)
+        return digest(_code_version(), row.product_key, row.score_key, repr((files, native, other)))
 
 
 def _stamp(path: str | Path) -> dict[str, int]:

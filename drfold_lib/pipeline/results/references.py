@@ -39,17 +39,13 @@ def store_comparison(results: ResultFolder, row: Row, reference: Row) -> None:
 def compare(variant: Structure, reference: Structure) -> tuple[float, float]:
     """The TM-score on the reference's length, and the share of its canonical pairs that are kept.
 
-    Chains of equal lengths correspond position by position, however many letters differ. Others
-    are aligned by sequence. A value that is undefined is NaN.
+    A value that is undefined is NaN.
     """
-    from drfold_lib.metrics.sequence_alignment import align
+    from drfold_lib.metrics.sequence_alignment import variant_residues
     from drfold_lib.metrics.tm import tm_score
     from drfold_lib.structure.pairs import canonical_partners
 
-    ours = theirs = np.arange(len(reference))
-    if list(map(len, variant.chains)) != list(map(len, reference.chains)):
-        aligned = align(variant, reference)
-        ours, theirs = aligned.first, aligned.second
+    ours, theirs = variant_residues(variant, reference)
     traces = variant.atom("C3'")[ours], reference.atom("C3'")[theirs]
     tm = tm_score(*traces, len(reference)) if len(ours) >= 3 else np.nan
     in_reference = dict(zip(ours.tolist(), theirs.tolist(), strict=True))

@@ -217,8 +217,7 @@ def _summary(outcomes: list[Outcome], always: Iterable[str] = ()) -> str:
 
 def _index(outcomes: list[Outcome], refusals: dict[str, str]) -> bytes:
     """The summary as a page. Its last column says whether the target has a view, or why not."""
-    further = (cell for outcome in outcomes for cell in outcome.columns.items())
-    header, *rows = _table(outcomes, (name for name, value in further if isinstance(value, float)))
+    header, *rows = _table(outcomes, (name for outcome in outcomes for name in outcome.columns))
     views = [outcome.has_models and refusals.get(outcome.row.folder, True) for outcome in outcomes]
     cells = [[*map(_brief, row), view] for row, view in zip(rows, views, strict=True)]
     return index_page({"columns": [*header, "view"], "rows": cells})

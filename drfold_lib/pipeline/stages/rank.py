@@ -24,7 +24,10 @@ from drfold_lib.pipeline.task import Task
 from drfold_lib.targets.restraints import UNBOUNDED, residue_labels
 from drfold_lib.targets.target import Restraint
 
-_FILES = r"model_\d+\.(pdb|cif)|(models|templates|restraints)\.tsv|seq\.fasta|(geo|e2e_\d+)\.npy"
+_FILES = (
+    r"model_\d+\.(pdb|cif)|(models|templates|restraints|reactivities)\.tsv"
+    r"|seq\.fasta|(geo|e2e_\d+)\.npy"
+)
 
 
 def sound_models(task: Task) -> tuple[list[Model], str]:
@@ -66,6 +69,7 @@ def _model_files(task: Task) -> Contents:
         ],
     )
     files |= template_table(task) | _restraint_table(task.restraints, models)
+    files |= _reactivity_table(task.given("reactivities") or (), models[0])
     if task.setting("work_folder"):
         from drfold_lib.folding.work_folder_writing import work_folder_files
 
@@ -97,6 +101,15 @@ def _restraint_table(restraints: Sequence[Restraint], models: list[Model]) -> di
     ends = ("residue1", "atom1", "residue2", "atom2")
     header = (*ends, "min", "max", "measured", "met", "met_in", "note", "pair")
     return table_file("restraints.tsv", header, rows)
+
+
+def _reactivity_table(reactivities: Sequence[float | None], best: Model) -> dict[str, bytes]:
+    rows = [
+        (i + 1, best.structure.sequence[i], value, "yes" if best.partners[i] >= 0 else "no")
+        for i, value in enumerate(reactivities)
+        if value is not None
+    ]
+    return table_file("reactivities.tsv", ("position", "nucleotide", "reactivity", "paired"), rows)
 
 
 def _with_work_folder(has: Collection[str]) -> bool:

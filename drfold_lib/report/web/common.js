@@ -31,7 +31,7 @@ const COLUMNS = new Map(Object.entries({
   confidence: ["Confidence", 2, "the predicted TM-score, from 0 to 1; 0.45 or more means the right fold"],
   interface_confidence: ["Interface", 2, "confidence in how the chains meet, from 0 to 1"],
   plddt: ["Predicted lDDT", 0, "the expected local accuracy, from 0 to 100"],
-  template: ["Template"], pairs: ["Base pairs"], reference: ["Reference"],
+  template: ["Template"], pairs: ["Base pairs"],
   reference_tm: ["TM to reference", 2, "how like its reference's model the shape is, from 0 to 1"],
   reference_pairs: ["Pairs kept", 2, "the share of its reference's base pairs that it keeps"],
   tm: ["TM-score", 3, "measured against your native"], rmsd: ["RMSD (Å)", 1], lddt: ["lDDT", 2],

@@ -15,7 +15,7 @@ function scoresOf(target, view, model) {
   const { length, plddt, scores } = model, own = { plddt: mean(plddt), ...scores };
   const row = view.records[view.models.indexOf(model)];
   const known = { length, confidence: Number(row.confidence), ...own };
-  return model === view.models[0] ? { ...known, ...target, ...known } : { verdict: row.verdict, ...known };
+  return model === view.models[0] ? { ...known, ...target } : { verdict: row.verdict, ...known };
 }
 
 function drawScores(name, scores) {
