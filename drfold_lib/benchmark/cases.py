@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from drfold_lib.benchmark.files import alignments_by_stem, path_of, stem, structures_by_stem
+from drfold_lib.benchmark.native_labels import match_target
 from drfold_lib.benchmark.tables import read_table
-from drfold_lib.benchmark.truth import match_target
 from drfold_lib.errors import InputError
 from drfold_lib.metrics.limits import MAX_RESIDUES
 from drfold_lib.metrics.matching import Match

@@ -8,7 +8,7 @@ import pandas as pd
 
 from drfold_lib.benchmark.comparison import SUCCESS, Comparison
 from drfold_lib.benchmark.contact_sets import COUPLINGS, SINGLE, UNSEEN, WITH_ALIGNMENT
-from drfold_lib.benchmark.variants import FULL, NATIVE_SECONDARY, UNREFINED, VARIANTS
+from drfold_lib.benchmark.our_runs import FULL, NATIVE_SECONDARY, OUR_RUNS, UNREFINED
 
 
 class Claim(NamedTuple):
@@ -77,7 +77,7 @@ def finding(published: float, ours: float, low: float, high: float) -> str:
 
 
 def _structure_rows(comparison: Comparison) -> Iterator[tuple[object, ...]]:
-    scores = {name: comparison.counted(name) for name in comparison.metrics}
+    scores = {name: comparison.with_failures(name) for name in comparison.metrics}
     scores["success"] = (comparison.tm > SUCCESS).astype(float)
     for claim in DRFOLD:
         if claim.score not in scores:
@@ -112,7 +112,7 @@ def _names(claim: Claim) -> tuple[str, str]:
 def _authors(claim: Claim) -> tuple[str, str]:
     """The same comparison with the authors' method. We have none of their ablations."""
     method, less = (
-        _AUTHORS.get(name, f"authors' {name}" if name in VARIANTS else name)
+        _AUTHORS.get(name, f"authors' {name}" if name in OUR_RUNS else name)
         for name in _names(claim)
     )
     return method, less

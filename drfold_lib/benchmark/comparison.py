@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from jaxtyping import Bool
 
-from drfold_lib.benchmark.variants import FULL, WITH_ALIGNMENTS
+from drfold_lib.benchmark.our_runs import FULL, WITH_ALIGNMENTS
 from drfold_lib.metrics.statistics import bootstrap_interval, casp_z_scores, paired_test
 
 #: Above this TM-score, two RNAs have the same fold (Gong, Zhang and Zhang 2019).
@@ -33,8 +33,8 @@ class Comparison:
     scores: pd.DataFrame
     #: From `target_table`.
     targets: pd.DataFrame
-    #: From `Scorer.attainable`.
-    attainable: pd.DataFrame
+    #: From `Scorer.native_facts`.
+    native_facts: pd.DataFrame
     metrics: tuple[str, ...]
     seed: int
 
@@ -43,29 +43,29 @@ class Comparison:
         return list(self.scores["method"].unique())
 
     @cached_property
-    def tabulated(self) -> Bool[np.ndarray, " method"]:
+    def from_table(self) -> Bool[np.ndarray, " method"]:
         """Whether another program made each method's scores."""
-        return self.scores.groupby("method")["tabulated"].first()[self.methods].to_numpy()
+        return self.scores.groupby("method")["from_table"].first()[self.methods].to_numpy()
 
-    def measured(self, column: str) -> pd.DataFrame:
+    def by_target(self, column: str) -> pd.DataFrame:
         """Targets by methods."""
         wide = self.scores.pivot(index="id", columns="method", values=column)
         return wide.loc[self.targets.index, self.methods]
 
-    def counted(self, metric: str) -> pd.DataFrame:
+    def with_failures(self, metric: str) -> pd.DataFrame:
         """What enters a mean: a share that the native defines and a method missed is 0."""
-        values = self.measured(metric)
-        if metric not in self.attainable:
+        values = self.by_target(metric)
+        if metric not in self.native_facts:
             return values
-        failed = (self.measured("status") == "failed").to_numpy()
+        failed = (self.by_target("status") == "failed").to_numpy()
         # In a table, an empty cell beside a TM-score says nothing about the model.
         reported = values.notna().any().to_numpy() | (metric == "tm")
-        missed = values.isna().to_numpy() & (~self.tabulated | (failed & reported))
-        return values.mask(missed & self.attainable.loc[values.index, [metric]].to_numpy(), 0.0)
+        missed = values.isna().to_numpy() & (~self.from_table | (failed & reported))
+        return values.mask(missed & self.native_facts.loc[values.index, [metric]].to_numpy(), 0.0)
 
     @cached_property
     def tm(self) -> pd.DataFrame:
-        return self.counted("tm").fillna(0.0)
+        return self.with_failures("tm").fillna(0.0)
 
     @cached_property
     def cluster_tm(self) -> pd.DataFrame:
@@ -74,7 +74,7 @@ class Comparison:
     def summary(self) -> pd.DataFrame:
         table = self.scores.groupby("method", sort=False)[["source"]].first()
         table["targets"] = len(self.targets)
-        table["failed"] = (self.measured("status") == "failed").sum()
+        table["failed"] = (self.by_target("status") == "failed").sum()
         table["tm"] = self.tm.mean()
         table[["tm_low", "tm_high"]] = [self.interval(self.tm[name]) for name in self.methods]
         table["tm_median"] = self.tm.median()
@@ -87,17 +87,17 @@ class Comparison:
         ]
         if "sequence_in_training" in self.targets:
             table["tm_unseen"] = self.tm[~self.seen].mean()
-        table["models"] = self.measured("models").max()
-        table["tm_best"] = self.measured("tm_best").fillna(0.0).mean()
+        table["models"] = self.by_target("models").max()
+        table["tm_best"] = self.by_target("tm_best").fillna(0.0).mean()
         for name in ("pairs", "knot_pairs"):
             # Pooled over the targets, so that a failed one forms none of its pairs.
-            total = self.attainable.loc[self.targets.index, name].sum()
-            table[f"{name}_formed"] = self.measured(f"{name}_formed").sum() / (total or np.nan)
-        table.loc[self.tabulated, ["tm_best", "pairs_formed", "knot_pairs_formed"]] = np.nan
+            total = self.native_facts.loc[self.targets.index, name].sum()
+            table[f"{name}_formed"] = self.by_target(f"{name}_formed").sum() / (total or np.nan)
+        table.loc[self.from_table, ["tm_best", "pairs_formed", "knot_pairs_formed"]] = np.nan
         for metric in self.metrics[1:]:
-            values = self.counted(metric)
+            values = self.with_failures(metric)
             table[metric], table[f"{metric}_median"] = values.mean(), values.median()
-        confidence = self.measured("confidence")
+        confidence = self.by_target("confidence")
         table["confidence_spearman"] = [
             pd.concat([confidence[name], self.tm[name]], axis=1).corr("spearman").iloc[0, 1]
             for name in self.methods
@@ -141,8 +141,8 @@ class Comparison:
         """Sums over the targets. A method that does not report a metric takes no part in it."""
         table = pd.DataFrame(index=pd.Index(self.methods, name="method"))
         for metric in (name for name in _Z_SIGNS if name in self.metrics):
-            values = _Z_SIGNS[metric] * self.measured(metric)
-            values = values.loc[:, self.counted(metric).notna().any()]
+            values = _Z_SIGNS[metric] * self.by_target(metric)
+            values = values.loc[:, self.with_failures(metric).notna().any()]
             for label, floor in FLOORS.items():
                 sums = np.sum([casp_z_scores(row, floor) for row in values.to_numpy()], axis=0)
                 table[f"{metric}_{label}"] = pd.Series(sums, values.columns)
@@ -161,9 +161,9 @@ class Comparison:
 
         columns = {
             "targets": grouped(self.tm).count(),
-            "failed": grouped(self.measured("status") == "failed").sum(),
+            "failed": grouped(self.by_target("status") == "failed").sum(),
             "success": grouped(self.tm > SUCCESS).mean(),
-            **{metric: grouped(self.counted(metric)).mean() for metric in self.metrics},
+            **{metric: grouped(self.with_failures(metric)).mean() for metric in self.metrics},
         }
         stacked = {key: table.stack(future_stack=True) for key, table in columns.items()}
         return pd.DataFrame(stacked).reset_index()
@@ -172,7 +172,7 @@ class Comparison:
 def comparisons(
     scores: pd.DataFrame,
     targets: pd.DataFrame,
-    attainable: pd.DataFrame,
+    native_facts: pd.DataFrame,
     metrics: tuple[str, ...],
     seed: int,
 ) -> list[Comparison]:
@@ -183,13 +183,13 @@ def comparisons(
     """
     scores = scores.assign(ok=scores["status"] == "ok")
     covered = scores.groupby(["method", "source"])["ok"].transform("sum")
-    widest = _one_source(scores, 2 * covered - scores["tabulated"])
-    rescored = _one_source(scores, ~scores["tabulated"])
-    found = [Comparison("all", widest, targets, attainable, metrics, seed)]
+    widest = _one_source(scores, 2 * covered - scores["from_table"])
+    rescored = _one_source(scores, ~scores["from_table"])
+    found = [Comparison("all", widest, targets, native_facts, metrics, seed)]
     common = targets[rescored.groupby("id")["ok"].all()[targets.index]]
     if 0 < len(common) < len(targets) or (len(common) and not widest.equals(rescored)):
         kept = rescored[rescored["id"].isin(common.index)]
-        found.append(Comparison("common", kept, common, attainable, metrics, seed))
+        found.append(Comparison("common", kept, common, native_facts, metrics, seed))
     return found
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 from drfold_lib.benchmark.cases import Case
 from drfold_lib.benchmark.comparison import NEFF_BINS, binned
 from drfold_lib.benchmark.methods import Method
-from drfold_lib.benchmark.truth import contact_labels
+from drfold_lib.benchmark.native_labels import contact_labels
 from drfold_lib.metrics.contacts import TOP_DIVISORS, Labels, Map, classify, top_precision
 from drfold_lib.networks.contact_weights import CONTACT_THRESHOLD
 
@@ -23,7 +23,11 @@ def contact_table(cases: list[Case], ours: list[Method], targets: pd.DataFrame) 
             groups[f"Neff {name}"] = list(own.index)
     labels, rows = {case.target.id: contact_labels(case.match) for case in cases}, []
     for run in ours:
-        files = {name: entry.contacts for name, entry in run.entries.items() if entry.contacts}
+        files = {
+            name: prediction.contacts
+            for name, prediction in run.predictions.items()
+            if prediction.contacts
+        }
         for group, ids in groups.items() if files else ():
             maps = [np.load(files[name]) if name in files else None for name in ids]
             counts = {"targets": len(ids), "failed": sum(each is None for each in maps)}

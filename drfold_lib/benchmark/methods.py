@@ -16,14 +16,14 @@ _MODELS = "models scored here"
 #: Other names of a metric's column, besides its own with `published_` in front.
 _ALIASES = {"inf_all": "inf"}
 #: The metrics that run from 0, the worst, to 1.
-SHARES = (
+ZERO_TO_ONE = (
     *("tm", "tm_aligned", "lddt", "inf_all", "inf_wc", "inf_nwc", "inf_stack"),
     *("handedness", "pseudoknot_recovery", "coverage", "sound"),
 )
 
 
 @dataclass(frozen=True)
-class Entry:
+class Prediction:
     """A method's answer for one target: models, scores from elsewhere, or neither."""
 
     #: Best first.
@@ -42,9 +42,9 @@ class Method:
     name: str
     source: str
     #: By target id. A target that is absent has failed.
-    entries: dict[str, Entry]
+    predictions: dict[str, Prediction]
     #: Whether another program made its scores.
-    tabulated: bool = False
+    from_table: bool = False
 
 
 def other_methods(options: Options, cases: list[Case]) -> list[Method]:
@@ -54,7 +54,7 @@ def other_methods(options: Options, cases: list[Case]) -> list[Method]:
         methods += _of_peers(folder, cases)
     for path in options.scores:
         methods += _of_table(path, cases, options.scored)
-    for (method, _), count in Counter((each.name, each.tabulated) for each in methods).items():
+    for (method, _), count in Counter((each.name, each.from_table) for each in methods).items():
         if count > 1 or method in options.runs:
             raise InputError(f"two methods are named {method!r}; rename one")
     return methods
@@ -64,23 +64,23 @@ def _of_folder(name: str, folder: Path, cases: list[Case]) -> Method:
     """`<id>.pdb`, or `<id>/model_1.pdb` as in a result folder of ours."""
     root = folders_by_name(folder).get("predictions", folder)
     files, folders = structures_by_stem(root), folders_by_name(root)
-    entries = {}
+    predictions = {}
     for case in cases:
         model, own = path_of(case.target, files), path_of(case.target, folders)
         if models := (model,) if model else own and ranked_models(own):
-            entries[case.target.id] = Entry(models)
-    if not entries:
+            predictions[case.target.id] = Prediction(models)
+    if not predictions:
         raise InputError(f"{folder}: holds no target's model; name them ID.pdb or ID/model_1.pdb")
-    return Method(name, _MODELS, entries)
+    return Method(name, _MODELS, predictions)
 
 
 def _of_peers(folder: Path, cases: list[Case]) -> list[Method]:
     folders = folders_by_name(folder)
-    methods: dict[str, dict[str, Entry]] = {}
+    methods: dict[str, dict[str, Prediction]] = {}
     for case in cases:
         if own := path_of(case.target, folders):
             for method, model in structures_by_stem(own).items():
-                methods.setdefault(method, {})[case.target.id] = Entry((model,))
+                methods.setdefault(method, {})[case.target.id] = Prediction((model,))
     if not methods:
         raise InputError(f"{folder}: holds no target's model; name them ID/METHOD.pdb")
     return [Method(method, _MODELS, methods[method]) for method in sorted(methods)]
@@ -89,16 +89,18 @@ def _of_peers(folder: Path, cases: list[Case]) -> list[Method]:
 def _of_table(path: Path, cases: list[Case], metrics: tuple[str, ...]) -> list[Method]:
     ids = {case.target.id for case in cases}
     others = [name for metric in METRICS for name in _headings(metric) if name != "tm"]
-    methods: dict[str, dict[str, Entry]] = {}
+    methods: dict[str, dict[str, Prediction]] = {}
     for place, row in read_table(path, ("method", "tm"), others):
         if not row["method"]:
             raise InputError(f"{place}: names no method; fill the cell")
-        entries = methods.setdefault(row["method"], {})
-        if row["id"] in entries:
+        predictions = methods.setdefault(row["method"], {})
+        if row["id"] in predictions:
             raise InputError(f"{place}: a second row for this target and method; keep one")
         if row["id"] in ids:
             scores = _scores(place, row, metrics)
-            entries[row["id"]] = Entry(scores=scores) if row["tm"] else Entry(failure="no tm")
+            predictions[row["id"]] = (
+                Prediction(scores=scores) if row["tm"] else Prediction(failure="no tm")
+            )
     if not any(methods.values()):
         raise InputError(f"{path}: has no row for any target; use the same ids in both files")
     return [Method(name, f"table {path.name}", methods[name], True) for name in sorted(methods)]
@@ -123,7 +125,7 @@ def _number(place: str, metric: str, cell: str) -> float:
         value = float({"true": "1", "false": "0"}.get(cell.lower(), cell))
     except ValueError:
         raise InputError(f"{place}: {metric} is {cell!r}; write a number, as 0.45") from None
-    if not (math.isfinite(value) and 0 <= value <= (1 if metric in SHARES else math.inf)):
-        allowed = "from 0 to 1" if metric in SHARES else "of 0 or more"
+    if not (math.isfinite(value) and 0 <= value <= (1 if metric in ZERO_TO_ONE else math.inf)):
+        allowed = "from 0 to 1" if metric in ZERO_TO_ONE else "of 0 or more"
         raise InputError(f"{place}: {metric} is {cell}; write a number {allowed}")
     return value

@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel, ConfigDict
 
-from drfold_lib.benchmark.variants import VARIANTS, WITH_ALIGNMENTS, WITH_PEERS, WITH_TEMPLATES
+from drfold_lib.benchmark.our_runs import OUR_RUNS, WITH_ALIGNMENTS, WITH_PEERS, WITH_TEMPLATES
 from drfold_lib.errors import InputError
 from drfold_lib.metrics.scores import known_metrics
 from drfold_lib.pipeline.settings import Count, Location, Settings
@@ -20,7 +20,7 @@ class Options(BaseModel):
 
     #: The targets, the results folder, and how we predict.
     settings: Settings
-    #: Our own runs, of `VARIANTS`.
+    #: Our own runs, of `OUR_RUNS`.
     runs: tuple[str, ...]
     #: A folder of natives named by id, for targets that name none.
     natives: Location | None = None
@@ -57,8 +57,8 @@ class Options(BaseModel):
     def check(self) -> None:
         known_metrics(self.metrics)
         for name in self.runs:
-            if name not in VARIANTS:
-                raise InputError(f"no run is named {name!r}; choose from {', '.join(VARIANTS)}")
+            if name not in OUR_RUNS:
+                raise InputError(f"no run is named {name!r}; choose from {', '.join(OUR_RUNS)}")
         if WITH_TEMPLATES in self.runs and not self.settings.library:
             raise InputError(f"the run {WITH_TEMPLATES} needs a library; give one with --library")
         if (WITH_ALIGNMENTS in self.runs) != bool(self.alignments):

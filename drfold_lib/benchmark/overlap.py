@@ -13,7 +13,7 @@ from jaxtyping import Int
 from drfold_lib.benchmark.cases import Case
 from drfold_lib.benchmark.files import stem
 from drfold_lib.benchmark.options import Options
-from drfold_lib.benchmark.variants import WITH_TEMPLATES
+from drfold_lib.benchmark.our_runs import WITH_TEMPLATES
 from drfold_lib.errors import InputError
 from drfold_lib.features.templates.library import LIBRARY_FILE, Library
 from drfold_lib.hashes import digest

@@ -7,7 +7,7 @@ import pandas as pd
 
 from drfold_lib.benchmark.comparison import SUCCESS, Comparison
 from drfold_lib.benchmark.contact_maps import TOP_COLUMNS
-from drfold_lib.benchmark.variants import FULL, VARIANTS, WITH_PEERS, WITH_TEMPLATES
+from drfold_lib.benchmark.our_runs import FULL, OUR_RUNS, WITH_PEERS, WITH_TEMPLATES
 from drfold_lib.metrics.statistics import LEVEL
 
 #: Columns of the summary after the mean TM-score: the heading and the format of each.
@@ -75,7 +75,7 @@ def _section(comparison: Comparison, tables: dict[str, pd.DataFrame]) -> list[st
     scope += f" Clusters: {clusters}."
     if "tm_unseen" in tables["summary"]:
         scope += f" Not in training: {(~comparison.seen).sum()} targets."
-    if 0 < comparison.tabulated.sum() < len(comparison.methods):
+    if 0 < comparison.from_table.sum() < len(comparison.methods):
         scope += " Rows from a table were scored by another program, and may differ for that alone."
     blocks = [heading, scope, *_summary(tables["summary"], comparison.metrics)]
     methods = comparison.methods
@@ -143,7 +143,7 @@ def _against(reference: str, tests: pd.DataFrame) -> list[str]:
             *(_number(row.p, ".2g"), _number(row.p_clusters, ".2g")),
         ]
         for row in tests[tests["other"] == reference].itertuples()
-        if reference not in _REFERENCES[1:] or row.method not in VARIANTS
+        if reference not in _REFERENCES[1:] or row.method not in OUR_RUNS
     ]
     table = _table(["Method", _DIFFERENCE, "Better", "Worse", "p", "p over clusters"], rows)
     return [f"### TM-score against {_text(reference)}", table] if rows else []

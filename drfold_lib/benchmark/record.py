@@ -14,8 +14,8 @@ from drfold_lib.benchmark.families import seed_files
 from drfold_lib.benchmark.labelled_chains import input_files
 from drfold_lib.benchmark.methods import Method
 from drfold_lib.benchmark.options import DEFAULT_SETTINGS, Options
+from drfold_lib.benchmark.our_runs import run_settings
 from drfold_lib.benchmark.overlap import KnownChains
-from drfold_lib.benchmark.variants import variant_settings
 from drfold_lib.errors import InputError
 from drfold_lib.features.templates.library import Library
 from drfold_lib.hashes import digest, file_digest
@@ -47,7 +47,7 @@ def make_record(
         "format": FORMAT,
         "options": options.model_dump(mode="json", exclude={"settings": left_out}),
         "runs": {
-            name: variant_settings(name, settings).model_dump(
+            name: run_settings(name, settings).model_dump(
                 mode="json", exclude={"targets", "output"}
             )
             for name in options.runs
@@ -122,8 +122,8 @@ def _checksums(
     for other in others:
         files |= {
             f"{other.name}'s model {rank} of {name}": model
-            for name, entry in other.entries.items()
-            for rank, model in enumerate(entry.models, start=1)
+            for name, prediction in other.predictions.items()
+            for rank, model in enumerate(prediction.models, start=1)
         }
     checksums = {name: file_digest(path) for name, path in files.items() if path}
     checksums |= {f"knowledge of {case.target.id}": _knowledge(case.target) for case in cases}

@@ -3,9 +3,9 @@
 import pandas as pd
 
 from drfold_lib.benchmark.comparison import SUCCESS, Comparison
+from drfold_lib.benchmark.our_runs import FULL, WITH_ALIGNMENTS
 from drfold_lib.benchmark.page import summary_page
 from drfold_lib.benchmark.tables import tsv_bytes
-from drfold_lib.benchmark.variants import FULL, WITH_ALIGNMENTS
 from drfold_lib.report.benchmark_figures import distributions, head_to_head
 
 _TABLES = {
@@ -55,12 +55,12 @@ def result_files(
     }
     files = {PAGE: summary_page(comparisons, tables, contacts, claims, notes).encode()}
     tables |= {name: t for name, t in {"contacts": contacts, "claims": claims}.items() if len(t)}
-    tables["scores"] = scores.drop(columns="tabulated")
-    tables["per_target"] = whole.targets.join(whole.measured("tm").add_prefix("tm_")).reset_index()
+    tables["scores"] = scores.drop(columns="from_table")
+    tables["per_target"] = whole.targets.join(whole.by_target("tm").add_prefix("tm_")).reset_index()
     files |= {f"{name}.tsv": tsv_bytes(table) for name, table in tables.items()}
     for comparison in comparisons:
         suffix = "" if comparison is whole else "_common"
-        tm = comparison.measured("tm")
+        tm = comparison.by_target("tm")
         files[f"distributions{suffix}.png"] = distributions(tm, SUCCESS)
         if len(comparison.methods) > 1:
             files[f"head_to_head{suffix}.png"] = head_to_head(tm, SUCCESS)

@@ -14,13 +14,13 @@ from drfold_lib.benchmark.contact_maps import contact_table
 from drfold_lib.benchmark.contact_sets import run_contact_sets
 from drfold_lib.benchmark.methods import other_methods
 from drfold_lib.benchmark.options import Options
+from drfold_lib.benchmark.our_runs import ABLATIONS, OUR_RUNS
 from drfold_lib.benchmark.overlap import KnownChains, entries_files, target_table
+from drfold_lib.benchmark.predicting import Predictor, share_store
 from drfold_lib.benchmark.record import Record, differences, make_record
 from drfold_lib.benchmark.results import NAMES, PAGE, RECORD, result_files
-from drfold_lib.benchmark.running import Runner, share_store
 from drfold_lib.benchmark.scoring import Scorer
 from drfold_lib.benchmark.sheets import Sheets
-from drfold_lib.benchmark.variants import ABLATIONS, VARIANTS
 from drfold_lib.errors import InputError
 from drfold_lib.features.alignments.alignment import sequence_weights
 from drfold_lib.features.alignments.reading import read_alignment
@@ -71,15 +71,15 @@ def run_benchmark(
                 options.contacts, folder.root, weights, options.families
             )
         sheets = Sheets(cases, alignments, others, settings.seed)
-        runner, ours = Runner(sheets, settings, cores, profile), []
-        for name in (name for name in VARIANTS if name in options.runs):
+        predictor, ours = Predictor(sheets, settings, cores, profile), []
+        for name in (name for name in OUR_RUNS if name in options.runs):
             say(f"Run {name}")
-            ours.append(runner.method(name))
+            ours.append(predictor.method(name))
         say("Scoring")
         scorer = Scorer(cases, options.scored, folder.store)
         scores = scorer.table(ours + others)
         compared = comparisons(
-            scores, targets, scorer.attainable(), options.reported, settings.seed
+            scores, targets, scorer.native_facts(), options.reported, settings.seed
         )
         about_papers = options.contacts or set(options.runs) & set(ABLATIONS)
         claims = claim_table(compared[0], contact_sets) if about_papers else pd.DataFrame()

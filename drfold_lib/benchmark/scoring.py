@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from drfold_lib.benchmark import truth
+from drfold_lib.benchmark import native_labels
 from drfold_lib.benchmark.cases import Case
-from drfold_lib.benchmark.methods import SHARES, Entry, Method
+from drfold_lib.benchmark.methods import ZERO_TO_ONE, Method, Prediction
 from drfold_lib.benchmark.molprobity import molprobity_score
-from drfold_lib.benchmark.truth import PAIR_COUNTS, pair_counts
+from drfold_lib.benchmark.native_labels import PAIR_COUNTS, pair_counts
 from drfold_lib.errors import InputError
 from drfold_lib.hashes import digest, file_digest
 from drfold_lib.metrics.scores import MODEL_METRICS, score
@@ -20,7 +20,7 @@ from drfold_lib.pipeline.planning.keys import code_version
 from drfold_lib.pipeline.results.store import Store
 from drfold_lib.structure.reading import read_structure
 
-_LABELS = ("id", "method", "source", "tabulated", "status")
+_LABELS = ("id", "method", "source", "from_table", "status")
 
 
 @dataclass(frozen=True)
@@ -40,9 +40,9 @@ class Scorer:
             table["molprobity"] = molprobity_score(table["clashscore"])
         return table
 
-    def attainable(self) -> pd.DataFrame:
+    def native_facts(self) -> pd.DataFrame:
         """By target, its native's pairs, and whether it defines each metric from 0 to 1."""
-        shares = tuple(name for name in self.metrics if name in SHARES)
+        shares = tuple(name for name in self.metrics if name in ZERO_TO_ONE)
         asked = tuple(name for name in shares if name not in MODEL_METRICS)
         rows = [self._scores(case.native, case.native, asked + PAIR_COUNTS) for case in self.cases]
         own = pd.DataFrame(rows, index=[case.target.id for case in self.cases])
@@ -50,21 +50,21 @@ class Scorer:
         return defined.join(own[["pairs", "knot_pairs"]])
 
     def _row(self, method: Method, case: Case) -> dict[str, Any]:
-        absent = Entry(failure="no row in the table" if method.tabulated else "no model")
-        entry = method.entries.get(case.target.id, absent)
-        scores, failure = entry.scores, entry.failure
-        if entry.models:
+        absent = Prediction(failure="no row in the table" if method.from_table else "no model")
+        prediction = method.predictions.get(case.target.id, absent)
+        scores, failure = prediction.scores, prediction.failure
+        if prediction.models:
             try:
-                scores = self._of_models(entry.models, case.native)
+                scores = self._of_models(prediction.models, case.native)
             except InputError as error:
                 failure = str(error)
         return scores | {
             "method": method.name,
             "source": method.source,
-            "tabulated": method.tabulated,
+            "from_table": method.from_table,
             "id": case.target.id,
             "status": "failed" if failure else "ok",
-            "confidence": entry.confidence,
+            "confidence": prediction.confidence,
             "message": failure,
         }
 
@@ -81,7 +81,7 @@ class Scorer:
 
     def _scores(self, model: Path, native: Path, names: tuple[str, ...]) -> dict[str, float]:
         """Only what the store lacks is computed."""
-        files = (Path(truth.__file__), model, native)
+        files = (Path(native_labels.__file__), model, native)
         key = digest(code_version("evaluate"), *map(file_digest, files))
         known = self.store.read("benchmark", key) if self.store.has("benchmark", key) else {}
         if missing := [name for name in names if name not in known]:

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from drfold_lib.benchmark.cases import Case
 from drfold_lib.benchmark.methods import Method
-from drfold_lib.benchmark.truth import native_partners, true_contacts
-from drfold_lib.benchmark.variants import (
+from drfold_lib.benchmark.native_labels import native_partners, true_contacts
+from drfold_lib.benchmark.our_runs import (
     NATIVE_SECONDARY,
     WITH_ALIGNMENTS,
     WITH_CONTACTS,
@@ -35,10 +35,10 @@ class Sheets:
 
     def write(self, run: str, folder: Path) -> Path:
         """A target to which the run adds nothing has the full method's row, and so its results."""
-        rows = [_row(self._informed(run, case), folder) for case in self.cases]
+        rows = [_row(self._with_knowledge(run, case), folder) for case in self.cases]
         return _write(folder / "targets.tsv", [_COLUMNS, *rows])
 
-    def _informed(self, run: str, case: Case) -> Target:
+    def _with_knowledge(self, run: str, case: Case) -> Target:
         target = case.target
         if run == NATIVE_SECONDARY:
             return replace(target, known=tuple(native_partners(case.match).tolist()))
@@ -49,8 +49,12 @@ class Sheets:
             contacts = (Restraint(i, j, 0.0, CONTACT_DISTANCE) for i, j in drawn.tolist())
             return replace(target, restraints=(*target.restraints, *contacts))
         if run == WITH_PEERS:
-            entries = (other.entries.get(target.id) for other in self.others)
-            models = (entry.models[0] for entry in entries if entry and entry.models)
+            predictions = (other.predictions.get(target.id) for other in self.others)
+            models = (
+                prediction.models[0]
+                for prediction in predictions
+                if prediction and prediction.models
+            )
             return replace(target, models=(*target.models, *models))
         return target
 

@@ -112,9 +112,9 @@ def benchmark(
         raise InputError("no targets; give a FASTA file or a sheet, or --repeat and a record")
 
     from drfold_lib.benchmark.options import DEFAULT_SETTINGS, Options
+    from drfold_lib.benchmark.our_runs import ABLATIONS, FULL, WITH_ALIGNMENTS, WITH_TEMPLATES
     from drfold_lib.benchmark.record import read_record
     from drfold_lib.benchmark.run import run_benchmark
-    from drfold_lib.benchmark.variants import ABLATIONS, FULL, WITH_ALIGNMENTS, WITH_TEMPLATES
     from drfold_lib.pipeline.configuration import load_settings
 
     if repeat:

@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist
 
 from drfold_lib.benchmark.cases import read_cases
 from drfold_lib.benchmark.contact_maps import contact_table
-from drfold_lib.benchmark.methods import Entry, Method
+from drfold_lib.benchmark.methods import Method, Prediction
 from drfold_lib.benchmark.page import _contacts
 from drfold_lib.structure.reading import read_structure
 from drfold_lib.structure.writing import write_structure
@@ -25,7 +25,9 @@ def test_a_true_map_is_perfect_and_a_missing_one_counts(predicted, tmp_path):
     sheet.write_text(
         "id,sequence,native\n" + "".join(f"{name},CAC{native.sequence},{path}\n" for name in "ab")
     )
-    run = Method("ours", "", {"a": Entry(contacts=tmp_path / "map.npy"), "b": Entry(failure="x")})
+    run = Method(
+        "ours", "", {"a": Prediction(contacts=tmp_path / "map.npy"), "b": Prediction(failure="x")}
+    )
     targets = pd.DataFrame({"neff": [1.0, 99.0]}, index=["a", "b"])
     runs = [run, Method("unrefined", "", {})]
     table = contact_table(read_cases(sheet, None, None), runs, targets).set_index("group")

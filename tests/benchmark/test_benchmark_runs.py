@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from drfold_lib.benchmark.variants import ABLATIONS
+from drfold_lib.benchmark.our_runs import ABLATIONS
 from drfold_lib.errors import InputError
 from drfold_lib.metrics.scores import score
 from drfold_lib.pipeline import launching

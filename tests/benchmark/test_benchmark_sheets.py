@@ -8,9 +8,9 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from drfold_lib.benchmark.cases import read_cases
-from drfold_lib.benchmark.methods import Entry, Method
+from drfold_lib.benchmark.methods import Method, Prediction
+from drfold_lib.benchmark.native_labels import pair_counts
 from drfold_lib.benchmark.sheets import Sheets
-from drfold_lib.benchmark.truth import pair_counts
 from drfold_lib.structure.dot_bracket import dot_bracket
 from drfold_lib.structure.pairs import canonical_partners
 from drfold_lib.structure.reading import read_structure
@@ -68,7 +68,7 @@ def test_a_run_gets_all_of_the_users_row_but_the_native(lab):
 
 def test_only_targets_with_peers_models_get_them(lab):
     model = Path("peer_models/knot/DRfold.pdb").absolute()
-    peer = Method("DRfold", "", {"knot": Entry((model,))})
+    peer = Method("DRfold", "", {"knot": Prediction((model,))})
     plain, helped = told("ours", "targets.fa"), told("ours_peers", "targets.fa", [peer])
     assert helped == [*plain[:-1], replace(plain[-1], models=(model,))]
 

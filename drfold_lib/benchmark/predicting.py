@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from drfold_lib.benchmark.files import ranked_models
-from drfold_lib.benchmark.methods import Entry, Method
+from drfold_lib.benchmark.methods import Method, Prediction
+from drfold_lib.benchmark.our_runs import FULL, UNREFINED, run_settings
 from drfold_lib.benchmark.sheets import Sheets
-from drfold_lib.benchmark.variants import FULL, UNREFINED, variant_settings
 from drfold_lib.errors import InputError
 from drfold_lib.pipeline import launching
 from drfold_lib.pipeline.planning import Request
@@ -24,7 +24,7 @@ SOURCE = "predicted and scored here"
 
 
 @dataclass(frozen=True)
-class Runner:
+class Predictor:
     sheets: Sheets
     #: Its `output` is the benchmark's folder, whose lock the caller holds.
     base: Settings
@@ -38,32 +38,32 @@ class Runner:
         if not result.complete or any(outcome.status == "pending" for outcome in result.outcomes):
             raise InputError(f"run {name}: a job failed; see {result.run / 'logs'}, then run again")
         if name == UNREFINED:
-            entries = self._unrefined(settings, result)
+            predictions = self._unrefined(settings, result)
         else:
-            predictions = ResultFolder(settings.output).predictions
-            entries = [_entry(each, predictions / each.row.folder) for each in result.outcomes]
+            folder = ResultFolder(settings.output).predictions
+            predictions = [_prediction(each, folder / each.row.folder) for each in result.outcomes]
         ids = (case.target.id for case in self.sheets.cases)
-        return Method(name, SOURCE, dict(zip(ids, entries, strict=True)))
+        return Method(name, SOURCE, dict(zip(ids, predictions, strict=True)))
 
     def _prepare(self, name: str) -> Settings:
         own = ResultFolder(self.base.output / "runs" / name)
         share_store(own, ResultFolder(self.base.output))
         changes = {"targets": self.sheets.write(name, own.root / "inputs"), "output": own.root}
-        return variant_settings(name, self.base).model_copy(update=changes)
+        return run_settings(name, self.base).model_copy(update=changes)
 
-    def _unrefined(self, settings: Settings, full: launching.Result) -> list[Entry]:
+    def _unrefined(self, settings: Settings, full: launching.Result) -> list[Prediction]:
         """The best model of each target as the rebuild left it, before minimisation."""
-        inputs, store, entries = read_inputs(settings), ResultFolder(settings.output).store, []
+        inputs, store, predictions = read_inputs(settings), ResultFolder(settings.output).store, []
         planner = Planner(inputs, Request())
         for target, outcome in zip(inputs.targets, full.outcomes, strict=True):
             key = None if target.problem else planner.molecule(target).keys["rebuild"][0]
             if key and store.has("rebuild", key):
                 path = self.base.output / "runs" / UNREFINED / f"{outcome.row.folder}.pdb"
                 write_structure(unpack(Structure, store.read("rebuild", key))[0], path)
-                entries.append(Entry((path,)))
+                predictions.append(Prediction((path,)))
             else:
-                entries.append(Entry(failure=outcome.message))
-        return entries
+                predictions.append(Prediction(failure=outcome.message))
+        return predictions
 
 
 def share_store(own: ResultFolder, shared: ResultFolder) -> None:
@@ -79,8 +79,8 @@ def share_store(own: ResultFolder, shared: ResultFolder) -> None:
     link.symlink_to(os.path.relpath(store.resolve(), own.work.resolve()))
 
 
-def _entry(outcome: Outcome, folder: Path) -> Entry:
+def _prediction(outcome: Outcome, folder: Path) -> Prediction:
     if outcome.status != "ok":
-        return Entry(failure=outcome.message)
+        return Prediction(failure=outcome.message)
     contacts = next(folder.glob("contacts.npy"), None)
-    return Entry(ranked_models(folder), outcome.confidence, contacts=contacts)
+    return Prediction(ranked_models(folder), outcome.confidence, contacts=contacts)

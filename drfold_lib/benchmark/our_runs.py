@@ -17,10 +17,10 @@ ABLATIONS = (
     NATIVE_SECONDARY,
     UNREFINED,
 )
-VARIANTS = (FULL, WITH_TEMPLATES, WITH_ALIGNMENTS, WITH_CONTACTS, WITH_PEERS, *ABLATIONS)
+OUR_RUNS = (FULL, WITH_TEMPLATES, WITH_ALIGNMENTS, WITH_CONTACTS, WITH_PEERS, *ABLATIONS)
 
 
-def variant_settings(name: str, base: Settings) -> Settings:
+def run_settings(name: str, base: Settings) -> Settings:
     """`base` with the one change that the run is named for.
 
     Only `WITH_TEMPLATES` keeps the library, since a template would give an ablation back what it
