@@ -418,7 +418,8 @@ def test_a_residue_pointed_at_in_the_diagram_stands_out_in_3d(view_3d):
     tab = view_3d("halves")
     tab.mouse.move(0, 0)
     assert not stage(tab)["pink"].any()
-    tab.hover('[data-residue="75"]')
+    dot = tab.locator('[data-residue="75"]').bounding_box()
+    tab.mouse.move(dot["x"] + dot["width"] / 2, dot["y"] + dot["height"] / 2)
     assert stage(tab)["pink"].sum() > 800 and tab.text_content("#rings") == "B/A42"
     ring, frame = (tab.locator(part).bounding_box() for part in ("#rings div", "#stage"))
     tab.evaluate("byId('rings').replaceChildren()")

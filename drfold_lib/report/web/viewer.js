@@ -145,6 +145,8 @@ class Viewer {
     const { viewportScreenshot: shot } = this.plugin.helpers, { clientWidth, clientHeight } = this.plugin.canvas3dContext.canvas;
     const params = { width: PRINT_SCALE * clientWidth, height: PRINT_SCALE * clientHeight };
     shot.behaviors.values.next({ ...shot.values, resolution: { name: "custom", params } });
+    // Mol* would draw it sixteen times over, which takes long without a GPU and is lost at this size.
+    shot.imagePass.setProps({ multiSample: { ...shot.imagePass.props.multiSample, mode: "off" } });
     return (await fetch(await shot.getImageDataUri())).blob();
   }
 }
