@@ -1,21 +1,28 @@
 """`drfold train`."""
 
+import inspect
+from dataclasses import fields
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from drfold_lib.training.options import HELP, Options
+from drfold_lib.errors import InputError
+from drfold_lib.training.options import Options
 
-_DEFAULT = Options()
 _PACKING = "Packing a folder"
 
 
 def train(
-    data: Annotated[Path, Argument(help="A folder of PDB or mmCIF files, or a packed data set.")],
+    data: Annotated[
+        list[Path],
+        Argument(help="Folders of structures, files of base pairs, or packed data sets."),
+    ],
     out: Annotated[Path, Option("--out", "-o", help="The run's folder. A rerun resumes it.")],
-    validation: Annotated[Path | None, Option(help="Held-out structures, in either form.")] = None,
+    validation: Annotated[
+        Path | None, Option(help="Held-out structures, as a folder or packed.")
+    ] = None,
     before: Annotated[
         datetime | None,
         Option(
@@ -27,14 +34,14 @@ def train(
     families: Annotated[
         Path | None,
         Option(
-            help="Stockholm alignments whose members are threaded onto the structures.",
+            help="A folder of alignments whose members are threaded onto the structures.",
             rich_help_panel=_PACKING,
         ),
     ] = None,
     mutants: Annotated[
         int,
         Option(min=0, help="Mutants of a sequence with no relatives.", rich_help_panel=_PACKING),
-    ] = 12,
+    ] = 3,
     templates: Annotated[
         bool,
         Option(help="Align the structures to each other as templates.", rich_help_panel=_PACKING),
@@ -45,32 +52,24 @@ def train(
     cores: Annotated[
         int, Option(min=1, help="Cores for packing, and for each training process.")
     ] = 1,
-    preset: Annotated[str, Option(help=HELP["preset"])] = _DEFAULT.preset,
-    kind: Annotated[str, Option(help=HELP["kind"])] = _DEFAULT.kind,
-    init: Annotated[Path | None, Option(help=HELP["init"])] = _DEFAULT.init,
-    steps: Annotated[int, Option(help=HELP["steps"])] = _DEFAULT.steps,
-    seed: Annotated[int, Option(help=HELP["seed"])] = _DEFAULT.seed,
-    learning_rate: Annotated[float, Option(help=HELP["learning_rate"])] = _DEFAULT.learning_rate,
-    weight_decay: Annotated[float, Option(help=HELP["weight_decay"])] = _DEFAULT.weight_decay,
-    decay: Annotated[float, Option(help=HELP["decay"])] = _DEFAULT.decay,
-    crop: Annotated[int, Option(help=HELP["crop"])] = _DEFAULT.crop,
-    batch_pairs: Annotated[int, Option(help=HELP["batch_pairs"])] = _DEFAULT.batch_pairs,
-    frames_rate: Annotated[float, Option(help=HELP["frames_rate"])] = _DEFAULT.frames_rate,
-    precision: Annotated[str, Option(help=HELP["precision"])] = _DEFAULT.precision,
-    checkpointing: Annotated[bool, Option(help=HELP["checkpointing"])] = _DEFAULT.checkpointing,
-    devices: Annotated[int, Option(help=HELP["devices"])] = _DEFAULT.devices,
-    workers: Annotated[int, Option(help=HELP["workers"])] = _DEFAULT.workers,
-    check_every: Annotated[int, Option(help=HELP["check_every"])] = _DEFAULT.check_every,
+    **chosen: Any,
 ) -> None:
     """Train a network on known structures."""
-    options = Options(**{name: value for name, value in locals().items() if name in HELP})
+    options = Options(**chosen)
     from drfold_lib.training.packing import PackOptions, packed
 
-    contacts = kind == "contacts"
+    contacts = options.kind == "contacts"
     packing = PackOptions(
         before and before.date(), mutants, families, templates and not contacts, contacts
     )
-    data = packed(data, out / "train.npz", packing, cores)
+    if (before or families) and not any(path.is_dir() for path in data):
+        raise InputError(f"{data[0]}: --before and --families need a folder of structures")
+    if before and (done := [path for path in data if path.suffix == ".npz"]):
+        raise InputError(f"{done[0]}: is packed already, so --before cannot leave out its entries")
+    names = ["train.npz", *(f"train_{number}.npz" for number in range(2, len(data) + 1))]
+    data = [
+        packed(path, out / name, packing, cores) for path, name in zip(data, names, strict=True)
+    ]
     if validation is not None:
         validation = packed(
             validation,
@@ -79,10 +78,25 @@ def train(
             cores,
         )
     if pack_only:
-        print(data)
+        print(*data, sep="\n")
         return
     from drfold_lib.training import curves, trainer
 
     weights = trainer.train(data, out, options, validation, cores)
     curves.plot_curves(out / trainer.CURVES_FILE, out / "curves.png")
     print(weights)
+
+
+# Typer reads the signature, so each of `Options` takes the place of `chosen` there.
+train.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
+    [*inspect.signature(train).parameters.values()][:-1]
+    + [
+        inspect.Parameter(
+            option.name,
+            inspect.Parameter.KEYWORD_ONLY,
+            default=option.default,
+            annotation=Annotated[option.type, Option(help=option.metadata["help"])],
+        )
+        for option in fields(Options)
+    ]
+)

@@ -12,11 +12,11 @@ from drfold_lib.features.templates.hits import Hit
 from drfold_lib.structure.frames import IDEAL_BEADS, Frames
 from drfold_lib.structure.nucleotides import HELD_UNPAIRED, chain_index, encode
 
-#: ViennaRNA's channels, then the pairs that the user vouches for.
+#: ViennaRNA's channels, then 1 for a pair that the user vouches for, and -1 for a guessed one.
 PAIR_CHANNELS = len(CHANNELS) + 1
 #: Upper ends of the bins of steps along the chain or through pairs; the last bin is open.
 _STEP_EDGES = np.array([*range(13), 14, 16, 18, 20, 23, 26, 30, 34, 39, 45, 52, 60, 75, 100])
-_STEP_BIN = np.searchsorted(_STEP_EDGES, np.arange(_STEP_EDGES[-1] + 2))
+_STEP_BIN = np.searchsorted(_STEP_EDGES, np.arange(_STEP_EDGES[-1] + 2)).astype(np.uint8)
 PATH_BINS = len(_STEP_EDGES) + 1
 #: A known contact says little about pairs more steps than this from it.
 _MAX_SHORTCUT = 30
@@ -89,11 +89,13 @@ def network_inputs(
     predicted: PairChannels,
     known: Int[np.ndarray, " res"] | None = None,
     position: Int[np.ndarray, " res"] | None = None,
+    guessed: Int[np.ndarray, " res"] | None = None,
 ) -> dict[str, np.ndarray]:
     """Features of one RNA.
 
     `known` holds partners (or -1) that override the prediction. `position` numbers the residues
-    of a crop as they stand in the whole molecule.
+    of a crop as they stand in the whole molecule. `guessed` partners, which include the known, are
+    those of an earlier pass.
     """
     length = len(letters)
     position = np.arange(length) if position is None else position
@@ -105,25 +107,27 @@ def network_inputs(
         "letters": letters.astype(np.int64),
         "ends": np.r_[True, ~linked] + 2 * np.r_[~linked, True],
         "mask": np.ones(length, dtype=np.float32),
-        "offset": (offset + PATH_BINS).astype(np.int64),
-    } | _pair_inputs(letters, predicted, known, linked)
+        "offset": (offset + PATH_BINS).astype(np.uint8),
+    } | _pair_inputs(letters, predicted, known, linked, guessed)
 
 
 def given_pairs(inputs: dict[str, np.ndarray]) -> Int[np.ndarray, " res"]:
     """The partners that `inputs` holds as known, or -1."""
-    known = inputs["channels"][..., -1]
+    known = inputs["channels"][..., -1] > 0
     others = np.where(inputs.get("held", 0), HELD_UNPAIRED, -1)
     return np.where(known.any(1), known.argmax(1), others)
 
 
 def with_pairs(
-    inputs: dict[str, np.ndarray], known: Int[np.ndarray, " res"]
+    inputs: dict[str, np.ndarray],
+    known: Int[np.ndarray, " res"],
+    guessed: Int[np.ndarray, " res"] | None = None,
 ) -> dict[str, np.ndarray]:
-    """`inputs` with these partners as the known ones."""
+    """`inputs` with these partners as the known and the guessed ones."""
     pairs = np.argwhere(np.triu(inputs["channels"].any(-1)))
     predicted = PairChannels(pairs, inputs["channels"][*pairs.T, :-1])
     linked = inputs["ends"][1:] % 2 == 0
-    return inputs | _pair_inputs(inputs["letters"], predicted, known, linked)
+    return inputs | _pair_inputs(inputs["letters"], predicted, known, linked, guessed)
 
 
 def _pair_inputs(
@@ -131,14 +135,16 @@ def _pair_inputs(
     predicted: PairChannels,
     known: Int[np.ndarray, " res"] | None,
     linked: np.ndarray,
+    guessed: Int[np.ndarray, " res"] | None,
 ) -> dict[str, np.ndarray]:
     length, predicted = len(linked) + 1, predicted.overridden(known)
     channels = np.zeros((length, length, PAIR_CHANNELS), dtype=np.float32)
     i, j = predicted.pairs.T
     channels[i, j, :-1] = channels[j, i, :-1] = predicted.values
-    if known is not None:
-        channels[..., -1] = known[:, None] == np.arange(length)
-    steps = path_lengths(linked, predicted.partners(length))
+    for mark, partners in ((-1, guessed), (1, known)):
+        if partners is not None:
+            channels[partners >= 0, partners[partners >= 0], -1] = mark
+    steps = path_lengths(linked, predicted.partners(length) if guessed is None else guessed)
     paired = channels.sum(1)[:, [CHANNELS.index("turner"), CHANNELS.index("andronescu")]].mean(1)
     stems = possible_stems(letters, paired)
     return {"channels": channels, "path": _STEP_BIN[steps], "stems": stems}

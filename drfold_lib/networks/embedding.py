@@ -11,7 +11,7 @@ from drfold_lib.networks.layers import normalise, zero_linear
 from drfold_lib.structure.nucleotides import LETTERS
 
 _CONTEXT = 7
-_SHORTCUT_REACHES = torch.tensor([1.0, 2.0, 4.0, 7.0, 12.0, 20.0])
+_SHORTCUT_REACHES = (1.0, 2.0, 4.0, 7.0, 12.0, 20.0)
 _RECYCLED_EDGES = torch.arange(4.0, 42.0, 2.0)
 
 
@@ -19,6 +19,15 @@ def _table(rows: int, channels: int) -> nn.Embedding:
     table = nn.Embedding(rows, channels)
     nn.init.normal_(table.weight, std=0.3)
     return table
+
+
+def _rows(
+    table: Float[Tensor, "row channel"], index: Int[Tensor, "*any"]
+) -> Float[Tensor, "*any channel"]:
+    """Training multiplies, since a look-up's gradient piles every pair onto a few rows."""
+    if not torch.is_grad_enabled():
+        return functional.embedding(index.int(), table)
+    return (index[..., None] == torch.arange(len(table), device=index.device)).float() @ table
 
 
 class Embedding(nn.Module):
@@ -43,9 +52,9 @@ class Embedding(nn.Module):
         single = functional.relu(self.context(residues.mT).mT)
         rows, columns = self.sides(single).chunk(2, dim=-1)
         tables = (
-            self.letter_pairs(letters[:, :, None] * len(LETTERS) + letters[:, None])
-            + self.offset(inputs["offset"])
-            + self.path(inputs["path"])
+            _rows(self.letter_pairs.weight, letters[:, :, None] * len(LETTERS) + letters[:, None])
+            + _rows(self.offset.weight, inputs["offset"])
+            + _rows(self.path.weight, inputs["path"])
         )
         pair = self.channels(inputs["channels"]) + rows[:, :, None] + columns[:, None]
         return single, pair + tables.to(pair.dtype)
@@ -57,15 +66,14 @@ class ShortcutEmbedding(nn.Module):
     def __init__(self, pair_channels: int) -> None:
         super().__init__()
         self.shapes = zero_linear(len(_SHORTCUT_REACHES), pair_channels)
+        bins = torch.arange(PATH_BINS + 1)[:, None]
+        nearness = 4 * (1 - (bins - 1) / torch.tensor(_SHORTCUT_REACHES)).clamp(min=0) * (bins > 0)
+        self.nearness = nn.Buffer(nearness, persistent=False)
 
     def forward(
         self, shortcut: Int[Tensor, "batch res res"]
     ) -> Float[Tensor, "batch res res pair_channel"]:
-        bins = torch.arange(PATH_BINS + 1, device=shortcut.device)[:, None]
-        nearness = (
-            4 * (1 - (bins - 1) / _SHORTCUT_REACHES.to(bins.device)).clamp(min=0) * (bins > 0)
-        )
-        return functional.embedding(shortcut, self.shapes(nearness).float())
+        return _rows(self.shapes(self.nearness).float(), shortcut)
 
 
 class EvidenceEmbedding(nn.Module):

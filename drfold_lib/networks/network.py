@@ -89,15 +89,7 @@ class Network(nn.Module):
         self, inputs: dict[str, Tensor], previous: Output | None, with_frames: bool, recompute: bool
     ) -> Output:
         mask = inputs["mask"]
-        single, pair = self.embedding(inputs)
-        if self.evidence is not None:
-            pair = pair + self.evidence(inputs)
-        if self.shortcuts is not None and "shortcut" in inputs:
-            pair = pair + self.shortcuts(inputs["shortcut"]).to(pair.dtype)
-        templates = self.templates if "template_channels" in inputs else None
-        if templates is not None:
-            aligned = templates(inputs)
-            pair = pair + templates.to_input(aligned)
+        single, pair, templates = self.embed(inputs)
         if previous is not None and self.recycling is not None:
             nitrogens = (
                 previous.trajectory[-1].beads[:, :, N].float() if previous.trajectory else None
@@ -110,8 +102,7 @@ class Network(nn.Module):
                 pair = trunk(pair, pair_mask, recompute)
         for block in self.blocks:
             single, pair = run_block(block, recompute, single, pair, mask)
-        pair = normalise(pair if templates is None else pair + templates.to_output(aligned))
-        layout = self.layout(pair, mask)
+        pair, layout = self.read(pair, templates, mask)
         trajectory = []
         if with_frames and self.structure is not None:
             with torch.autocast(mask.device.type, enabled=False):
@@ -121,11 +112,33 @@ class Network(nn.Module):
                 trajectory = self.structure(single.float(), pair.float(), mask, start)
         return Output(single, pair, layout, trajectory)
 
+    def embed(self, inputs: dict[str, Tensor]) -> tuple[Tensor, Tensor, Tensor | None]:
+        """The single and the pair representation, and the templates' features if there are any."""
+        single, pair = self.embedding(inputs)
+        if self.evidence is not None:
+            pair = pair + self.evidence(inputs)
+        if self.shortcuts is not None and "shortcut" in inputs:
+            pair = pair + self.shortcuts(inputs["shortcut"]).to(pair.dtype)
+        if self.templates is None or "template_channels" not in inputs:
+            return single, pair, None
+        templates = self.templates(inputs)
+        return single, pair + self.templates.to_input(templates), templates
+
+    def read(self, pair: Tensor, templates: Tensor | None, mask: Tensor) -> tuple[Tensor, Layout]:
+        """The trunk's output as the heads take it, and its layout."""
+        if self.templates is not None and templates is not None:
+            pair = pair + self.templates.to_output(templates)
+        pair = normalise(pair)
+        return pair, self.layout(pair, mask)
+
 
 def stack_padded(
     samples: list[dict[str, np.ndarray]], shifts: list[int], least_side: int = 0
 ) -> dict[str, Tensor]:
-    """Batch samples, each starting `shift` places in. Each shift tiles the pyramid another way."""
+    """Batch samples, each starting `shift` places in. Each shift tiles the pyramid another way.
+
+    An array that the first sample has and another lacks is zero there.
+    """
     lengths = [len(sample["mask"]) for sample in samples]
     side = max(least_side, *map(sum, zip(lengths, shifts, strict=True)))
     side += -side % SIDE_MULTIPLE
@@ -134,6 +147,6 @@ def stack_padded(
         axes = 2 if name in _TWO_AXES else 1
         padded = np.zeros((len(samples), *[side] * axes, *first.shape[axes:]), dtype=first.dtype)
         for row, sample, length, shift in zip(padded, samples, lengths, shifts, strict=True):
-            row[(slice(shift, shift + length),) * axes] = sample[name]
+            row[(slice(shift, shift + length),) * axes] = sample.get(name, 0)
         batch[name] = torch.from_numpy(padded)
     return batch

@@ -33,6 +33,8 @@ class Preset:
     shortcuts: bool = False
     #: Read possible stems and alignments, as a contact network always does.
     evidence: bool = False
+    #: Tell the pairs that an earlier pass guessed from those that are known.
+    guesses: bool = False
     end_to_end: bool = True
     geometry: bool = True
     contacts: bool = False
@@ -59,6 +61,7 @@ PRESETS = {
         templates=True,
         shortcuts=True,
         evidence=True,
+        guesses=True,
     ),
     # SPOT-RNA-2D's ResNet, from the middle of its grid of 1-20 blocks and 32-96 filters.
     "resnet": Preset(transformer_blocks=0, residual_blocks=10, recycles=0),
@@ -76,3 +79,9 @@ PRESETS = {
         templates=True,
     ),
 }
+PRESETS["wide"] = replace(
+    PRESETS["compact"],
+    single_channels=64,
+    pair_channels=96,
+    levels=(Level(48, 24, 2, 2), Level(96, 48, 3, 3), Level(128, 64, 11, 0)),
+)

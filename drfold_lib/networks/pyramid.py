@@ -66,15 +66,27 @@ class Pyramid(nn.Module):
             pair = run_block(block, recompute, pair, mask)
         if self.inner is None:
             return pair
-        batch, side, _, channels = pair.shape
-        tiles = (normalise(pair) * mask).view(batch, side // 2, 2, side // 2, 2, channels)
-        coarse = self.down(tiles.transpose(2, 3).flatten(3))
-        coarse = self.inner(coarse, mask[:, ::2, ::2].contiguous(), recompute)
-        joining, bypassing = (
-            tiles.transpose(2, 3).reshape(pair.shape)
-            for tiles in self.up(normalise(coarse)).unflatten(-1, (2, 2, 2, channels)).unbind(3)
-        )
-        pair = pair + joining
+        coarse = self.inner(self.coarsen(pair, mask), mask[:, ::2, ::2].contiguous(), recompute)
+        pair, bypassing = self.refine(pair, coarse)
         for block in self.blocks[self.turn :]:
             pair = run_block(block, recompute, pair, mask)
         return torch.cat([pair, bypassing], dim=-1)
+
+    def coarsen(
+        self, pair: Float[Tensor, "batch res res channel"], mask: Float[Tensor, "batch res res 1"]
+    ) -> Float[Tensor, "batch half half coarse_channel"]:
+        tiles = (normalise(pair) * mask).unflatten(2, (-1, 2)).unflatten(1, (-1, 2))
+        # A view would cost the next block a compilation of its own.
+        return self.down(tiles.transpose(2, 3).flatten(3)).clone()
+
+    def refine(
+        self,
+        pair: Float[Tensor, "batch res res channel"],
+        coarse: Float[Tensor, "batch half half coarse_channel"],
+    ) -> tuple[Float[Tensor, "batch res res channel"], Float[Tensor, "batch res res channel"]]:
+        """`pair` with what joins it, and what bypasses the last blocks."""
+        joining, bypassing = (
+            tiles.transpose(2, 3).reshape(pair.shape)
+            for tiles in self.up(normalise(coarse)).unflatten(-1, (2, 2, 2, -1)).unbind(3)
+        )
+        return pair + joining, bypassing

@@ -15,7 +15,8 @@ from drfold_lib.networks.checksums import tensors_checksum
 from drfold_lib.networks.network import Network
 from drfold_lib.networks.presets import Level, Preset
 
-FORMAT = 1
+#: Format 2 adds `guesses` to the preset.
+FORMAT = 2
 
 
 def save_weights(network: Network, path: Path, provenance: dict[str, Any]) -> None:

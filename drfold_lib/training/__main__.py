@@ -10,7 +10,9 @@ from drfold_lib.training.trainer import train
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m drfold_lib.training")
-    parser.add_argument("data", type=Path, help="A data set from `drfold train --pack-only`.")
+    parser.add_argument(
+        "data", type=Path, nargs="+", help="Data sets from `drfold train --pack-only`."
+    )
     parser.add_argument("-o", "--out", type=Path, required=True)
     parser.add_argument("--validation", type=Path)
     parser.add_argument("--cores", type=int, default=1)

@@ -16,7 +16,8 @@ from drfold_lib.features.alignments.features import AlignmentFeatures
 from drfold_lib.features.pair_channels import PairChannels
 from drfold_lib.files import atomic_path
 
-FORMAT = 1
+#: Format 2 allows units without coordinates, and alignments in a set without contacts.
+FORMAT = 2
 #: Coordinates are 16-bit multiples of this many Å about the unit's centre.
 _GRAIN = 0.02
 _ABSENT = np.iinfo(np.int16).min
@@ -26,6 +27,7 @@ _ABSENT = np.iinfo(np.int16).min
 class Unit:
     """One chain, or chains that pair with each other. Short gaps are filled with absent N's."""
 
+    #: Empty if only its base pairs are known.
     entry: str
     letters: Int[np.ndarray, " res"]
     chain: Int[np.ndarray, " res"]
@@ -35,9 +37,13 @@ class Unit:
     #: Residues i <= j in contact. One that is not in contact with itself lacks the atoms to tell.
     contacts: Int[np.ndarray, "pair 2"] = field(default_factory=lambda: np.zeros((0, 2), np.int32))
 
+    @property
+    def centred(self) -> Float[np.ndarray, "res 3 3"]:
+        return self.beads - np.nanmean(self.beads, axis=(0, 1)) if self.entry else self.beads
+
 
 @dataclass(frozen=True, eq=False)
-class Alignment:
+class TemplateMatch:
     """Another unit as a template for an example."""
 
     unit: int
@@ -58,7 +64,7 @@ class Example:
     predicted: PairChannels
     #: Relative chance of being drawn.
     weight: float
-    alignments: tuple[Alignment, ...] = ()
+    templates: tuple[TemplateMatch, ...] = ()
     #: What an alignment of homologues tells, if `predicted` was made with one.
     evolution: AlignmentFeatures | None = None
 
@@ -71,19 +77,31 @@ class Dataset:
     @property
     def entries(self) -> list[str]:
         """The names of the structure files that it was made from."""
-        return sorted({unit.entry for unit in self.units})
+        return sorted({unit.entry for unit in self.units} - {""})
+
+    def __add__(self, other: "Dataset") -> "Dataset":
+        first = len(self.units)
+        moved = [
+            replace(
+                example,
+                unit=first + example.unit,
+                templates=tuple(replace(a, unit=first + a.unit) for a in example.templates),
+            )
+            for example in other.examples
+        ]
+        return Dataset(self.units + other.units, self.examples + moved)
 
     def save(self, path: Path) -> None:
         units, examples = self.units, self.examples
-        beads = np.concatenate([unit.beads - np.nanmean(unit.beads, axis=(0, 1)) for unit in units])
+        beads = np.concatenate([unit.centred for unit in units])
         beads = np.where(np.abs(beads) < -_ABSENT * _GRAIN - 1, np.rint(beads / _GRAIN), _ABSENT)
-        alignments = [alignment for example in examples for alignment in example.alignments]
+        alignments = [alignment for example in examples for alignment in example.templates]
         mappings = _join([np.empty(0), *(alignment.mapping for alignment in alignments)], np.int32)
         with atomic_path(path) as scratch:
             np.savez_compressed(
                 scratch,
                 format=FORMAT,
-                alignment_counts=[len(example.alignments) for example in examples],
+                alignment_counts=[len(example.templates) for example in examples],
                 template=np.array([alignment.unit for alignment in alignments], np.int32),
                 template_score=np.array([alignment.score for alignment in alignments], np.float16),
                 mapping_steps=np.diff(mappings, prepend=np.int32(0)),
@@ -116,9 +134,7 @@ class Dataset:
         return any(len(unit.contacts) for unit in self.units)
 
     def _contact_arrays(self) -> dict[str, Any]:
-        """Only a set packed for contact networks has these."""
-        if not self.has_contacts:
-            return {}
+        """Contacts, and what real alignments tell of them."""
         features = {n: e.evolution for n, e in enumerate(self.examples) if e.evolution is not None}
         upper = [f.couplings[np.triu_indices(len(f.counts), 1)] for f in features.values()]
         return {
@@ -172,7 +188,7 @@ class Dataset:
         data["mapped"] = np.repeat(data["lengths"], data["alignment_counts"])
         mappings = cut(np.cumsum(data["mapping_steps"], dtype=np.int32), "mapped")
         alignments = map(
-            Alignment, data["template"].tolist(), mappings, data["template_score"].tolist()
+            TemplateMatch, data["template"].tolist(), mappings, data["template_score"].tolist()
         )
         dataset = cls(
             list(map(Unit, data["entry"].tolist(), *(cut(a, "unit_lengths") for a in by_unit))),

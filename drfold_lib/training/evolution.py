@@ -12,7 +12,7 @@ from drfold_lib.features.alignments.alignment import GAP
 from drfold_lib.features.alignments.features import AlignmentFeatures
 from drfold_lib.structure.frames import BASE_CENTRE
 from drfold_lib.training.labels import placed_frames
-from drfold_lib.training.variants import some_stems
+from drfold_lib.training.variants import misled
 
 Partners = Int[np.ndarray, " res"]
 Map = Float[np.ndarray, "res res"]
@@ -50,7 +50,7 @@ def simulated_alignment(
 ) -> AlignmentFeatures:
     """For an RNA of this shape and these pairs, which a search would fold as `predicted`."""
     apart = _base_distances(beads)
-    shown = _misled(partners, predicted, rng) if rng.random() < _MISLED_RATE else partners
+    shown = misled(partners, predicted, rng) if rng.random() < _MISLED_RATE else partners
     varied, present = _variability(shown, apart, rng), _presence(shown, rng)
     logarithm, spread = np.empty_like(apart), np.empty_like(apart)
     for kind, chosen in _kinds(apart, partners, shown).items():
@@ -72,16 +72,6 @@ def _base_distances(beads: Float[np.ndarray, "res 3 3"]) -> Map:
     centres = frames.apply(BASE_CENTRE[None])[:, 0]
     apart = np.linalg.norm(centres[:, None] - centres, axis=-1)
     return np.where(placed[:, None] & placed, apart, np.inf)
-
-
-def _misled(partners: Partners, predicted: Partners, rng: np.random.Generator) -> Partners:
-    """`partners` with some of the wrongly predicted stems, and without some of the missed ones."""
-    shown, bent = partners.copy(), rng.uniform(0.2, 1)
-    shown[some_stems(np.where(partners == predicted, -1, partners), bent / 2, rng)] = -1
-    wrong = some_stems(np.where(partners == predicted, -1, predicted), bent, rng)
-    shown[(shown >= 0) & wrong[shown]] = -1
-    shown[wrong] = predicted[wrong]
-    return shown
 
 
 def _kinds(apart: Map, partners: Partners, shown: Partners) -> dict[str, np.ndarray]:

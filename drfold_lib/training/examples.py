@@ -7,14 +7,16 @@ from drfold_lib.features.secondary import predict_pairs
 from drfold_lib.structure.nucleotides import decode, split_chains
 from drfold_lib.training.dataset import Example, Unit
 from drfold_lib.training.homologues import Homologue
-from drfold_lib.training.variants import domains, mutate, partners_within
+from drfold_lib.training.variants import domains, mutate
 
 #: Longer units are learnt as domains and spatial crops; ViennaRNA gets them mostly wrong.
-_MAX_WHOLE = 450
+_MAX_WHOLE = 700
 #: Whole RNAs long enough to have a tertiary fold are what users predict, and weigh more.
 _MIN_FOLDED, _FOLDED_WEIGHT = 50, 2
 #: Units longer than this also give domains.
 _MIN_DIVIDED = 130
+#: Domains for every 150 residues of a unit with no relatives, and for every mutant.
+_DOMAINS = 3
 #: A family of n members weighs as much as this times the root of n lone units.
 _FAMILY_WEIGHT = 0.7
 
@@ -30,17 +32,14 @@ def unit_examples(index: int, unit: Unit, share: float, mutants: int, seed: int)
         weight = share * (1.0 if (unit.partners >= 0).mean() > 0.2 else 0.25)
         count = int(np.ceil(mutants * weight * min(1.0, 150 / length)))
         weight *= _FOLDED_WEIGHT if length >= _MIN_FOLDED else 1
-        variants.append((whole, unit.letters, weight * (0.3 if count else 1)))
+        variants.append((whole, unit.letters, weight * (0.6 if count else 1)))
         for _ in range(count):
-            variants.append((whole, mutate(unit.letters, unit.partners, rng), weight * 0.7 / count))
+            variants.append((whole, mutate(unit.letters, unit.partners, rng), weight * 0.4 / count))
     if length > _MIN_DIVIDED:
         weight = share * length / 150
-        found = domains(unit, int(np.ceil(1.5 * max(mutants, 1) * weight)), rng)
+        found = domains(unit, int(np.ceil(_DOMAINS * max(mutants, 1) * weight)), rng)
         for source in found:
-            letters = unit.letters[source]
-            if mutants and rng.random() < 0.6:
-                letters = mutate(letters, partners_within(unit, source), rng)
-            variants.append((source, letters, min(weight / len(found), 0.3)))
+            variants.append((source, unit.letters[source], min(weight / len(found), 0.3)))
     return [
         _example(index, source, letters, unit.chain[source], w) for source, letters, w in variants
     ]

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 from Bio.Align import PairwiseAligner
+from Bio.SeqIO.FastaIO import SimpleFastaParser
 from jaxtyping import Int, UInt8
 
 from drfold_lib.errors import InputError
@@ -18,13 +19,17 @@ from drfold_lib.targets.text import located
 from drfold_lib.training.dataset import Unit
 from drfold_lib.training.variants import partners_within
 
+#: Stockholm, and aligned FASTA.
+_PATTERNS = ("*.sto", "*.sto.gz", "*.afa", "*.faclean")
 _WORD = 10
 _MIN_LENGTH, _MAX_LENGTH = 28, 450
 #: Members of a family that are compared with the units, and that are threaded.
 _MAX_PROBES, _MAX_MEMBERS = 400, 160
+#: Fewer are threaded of a long RNA, whose pairs take longer to predict.
+_MAX_RESIDUES = 14_000
 #: Least alignment score, for each residue of the member, that puts a unit in its family.
 _MIN_SCORE = 0.45
-_MIN_COVERAGE, _MIN_KEPT_PAIRS = 0.7, 0.85
+_MIN_COVERAGE, _MIN_KEPT_PAIRS = 0.65, 0.85
 _ALIGNER = PairwiseAligner(
     mode="local", match_score=1, mismatch_score=-0.7, open_gap_score=-2.5, extend_gap_score=-0.2
 )
@@ -41,35 +46,42 @@ class Homologue:
     columns: Int[np.ndarray, " res"]
 
 
-def thread_families(folder: Path, units: list[Unit], seed: int) -> Iterator[list[Homologue]]:
-    """For each Stockholm alignment in `folder` that matches a unit, its threaded members."""
-    files = sorted([*folder.glob("*.sto"), *folder.glob("*.sto.gz")])
+def family_files(folder: Path) -> list[Path]:
+    files = sorted(path for pattern in _PATTERNS for path in folder.rglob(pattern))
     if not files:
-        raise InputError(
-            f"{folder}: no .sto or .sto.gz file; give a folder of Stockholm alignments"
-        )
+        raise InputError(f"{folder}: no alignments; give a folder of {', '.join(_PATTERNS)} files")
+    return files
+
+
+def thread_families(folder: Path, units: list[Unit], seed: int) -> Iterator[list[Homologue]]:
+    """For each alignment in `folder` that matches a unit, its threaded members."""
     index: dict[str, set[int]] = defaultdict(set)
     for number, unit in enumerate(units):
         if _MIN_LENGTH <= len(unit.letters) <= _MAX_LENGTH:
             for word in _words(decode(unit.letters)):
                 index[word].add(number)
     rng = np.random.default_rng(seed)
-    for rows in (rows for path in files for rows in _read_stockholm(path)):
-        members = [_member(rows[k]) for k in rng.permutation(len(rows))[:_MAX_PROBES]]
+    for rows in (rows for path in family_files(folder) for rows in _read_families(path)):
+        # The first row is often that of a structure.
+        drawn = np.r_[0, 1 + rng.permutation(len(rows) - 1)][:_MAX_PROBES]
+        members = [_member(rows[k]) for k in drawn]
         members = [m for m in members if _MIN_LENGTH <= len(m[0]) <= _MAX_LENGTH]
         anchors = _anchor(members, len(rows[0]), units, index)
         if not anchors:
             continue
         family = encode_rows(rows)
-        threaded = [_thread(*member, family, anchors, units) for member in members[:_MAX_MEMBERS]]
+        most = min(_MAX_MEMBERS, _MAX_RESIDUES // len(members[0][0]))
+        threaded = [_thread(*member, family, anchors, units) for member in members]
         if found := [homologue for homologue in threaded if homologue is not None]:
-            yield found
+            yield found[:most]
 
 
-def _read_stockholm(path: Path) -> Iterator[list[str]]:
+def _read_families(path: Path) -> Iterator[list[str]]:
     opener = gzip.open if path.suffix == ".gz" else open
     with opener(path, "rt", encoding="latin-1") as lines, located(path):
-        for rows in stockholm_rows(lines):
+        for rows in (
+            stockholm_rows(lines) if ".sto" in path.suffixes else [[*SimpleFastaParser(lines)]]
+        ):
             if len({len(row) for _, row in rows}) != 1:
                 raise InputError("an alignment has no rows, or rows of unequal length")
             yield [row.upper().replace("T", "U") for _, row in rows]

@@ -5,15 +5,15 @@ from typing import Any
 import numpy as np
 from jaxtyping import Bool, Float, Int
 
+from drfold_lib.features.pair_channels import PairChannels
 from drfold_lib.networks.network import E2E_EDGES
 from drfold_lib.structure.frames import C4, IDEAL_BEADS, Frames, N
 from drfold_lib.structure.geometry import DIHEDRAL_BINS, DIHEDRALS, DISTANCES, dihedral_angle
 from drfold_lib.training.dataset import Unit
 from drfold_lib.training.variants import positions_within
 
-#: Pairs for each residue on which the binned heads are trained. All of them would cost as much
-#: as the trunk.
-_PAIRS_PER_RESIDUE = 14
+#: The bin of a pair that only fills its batch. PyTorch's losses ignore it.
+UNLABELLED = -100
 _EDGES = {name: distance.edges for name, distance in DISTANCES.items()}
 
 
@@ -29,10 +29,21 @@ def residue_labels(
     placed, frames = placed_frames(beads)
     return {
         "placed": placed.astype(np.float32),
+        "pairing_trust": placed.astype(np.float32),
         "rotation": frames.rotation.astype(np.float32),
         "translation": frames.translation.astype(np.float32),
         "partner_step": np.where(partners < 0, 0, partners - np.arange(len(partners))),
     }
+
+
+def pairing_trust(
+    partners: Int[np.ndarray, " res"], predicted: PairChannels
+) -> Float[np.ndarray, " res"]:
+    """A family's consensus omits a member's own stems, so a loop that could fold is doubted."""
+    free = (partners[predicted.pairs] < 0).all(1)
+    chance = np.repeat(predicted.values[free].mean(1), 2)
+    folded = np.bincount(predicted.pairs[free].ravel(), chance, len(partners))
+    return np.clip(1 - folded, 0, 1).astype(np.float32)
 
 
 def contact_labels(unit: Unit, source: Int[np.ndarray, " res"]) -> Int[np.ndarray, "res res"]:
@@ -66,12 +77,15 @@ def pair_importance(path: Any) -> Any:
 
 
 def pair_labels(
-    beads: Float[np.ndarray, "res 3 3"], path: Int[np.ndarray, "res res"], rng: np.random.Generator
+    beads: Float[np.ndarray, "res 3 3"],
+    path: Int[np.ndarray, "res res"],
+    share: float,
+    rng: np.random.Generator,
 ) -> tuple[Int[np.ndarray, "pair 2"], dict[str, Int[np.ndarray, " pair"]]]:
-    """A draw of pairs i < j, and each one's bin in every geometry."""
+    """Up to `share` pairs i < j for each placed residue, and each one's bin in every geometry."""
     placed = np.isfinite(beads).all((1, 2))
     i, j = np.nonzero(np.triu(placed[:, None] & placed, 1))
-    count = _PAIRS_PER_RESIDUE * len(beads)
+    count = int(share * placed.sum())
     if len(i) > count:
         drawn = np.argpartition(rng.exponential(size=len(i)) / pair_importance(path[i, j]), count)[
             :count

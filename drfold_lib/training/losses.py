@@ -10,7 +10,7 @@ from drfold_lib.networks.network import Network, Output
 from drfold_lib.networks.rigid import Rigid
 from drfold_lib.structure.geometry import DIHEDRALS, DISTANCES
 from drfold_lib.training.batches import Batch
-from drfold_lib.training.labels import pair_importance
+from drfold_lib.training.labels import UNLABELLED, pair_importance
 
 WEIGHTS = {
     "fape": 1.5,
@@ -19,7 +19,7 @@ WEIGHTS = {
     **dict.fromkeys(DIHEDRALS, 0.5),
     "position": 2.0,
     "distance": 3.0,
-    "pairing": 1.0,
+    "pairing": 2.5,
     "contact": 4.0,
 }
 #: In Å: where FAPE is clamped, and the length that counts as a loss of 1.
@@ -29,8 +29,9 @@ _EPSILON = 1e-3
 
 def losses(network: Network, output: Output, batch: Batch) -> dict[str, Tensor]:
     """Each term of `WEIGHTS` that this output has, and their weighted sum as `loss`."""
+    count = (batch["nn"] != UNLABELLED).sum().clamp(min=1)
     terms = {
-        name: functional.cross_entropy(logits, batch[name], reduction="sum") / max(len(logits), 1)
+        name: functional.cross_entropy(logits, batch[name], reduction="sum") / count
         for name, logits in network.binned(output.pair, batch["chosen"]).items()
     }
     if network.contacts is not None:
@@ -87,7 +88,7 @@ def _layout_losses(
             miss / layout.error + layout.error.log(), others * pair_importance(batch["path"])
         ),
         "distance": _mean(log_ratio.abs(), others),
-        "pairing": _mean(-partner, batch["placed"]),
+        "pairing": _mean(-partner, batch["pairing_trust"]),
     }
 
 

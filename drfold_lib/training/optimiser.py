@@ -43,29 +43,34 @@ class Muon(torch.optim.AdamW):
             super().step()
         finally:
             self.param_groups.append(group)
-        self._step_matrices(group)
+        rate = torch.full((), group["lr"], device=everything[0].device)
+        self.step_matrices({"rate": rate})
         return loss
 
     @torch.no_grad()
-    def _step_matrices(self, group: dict[str, Any]) -> None:
-        by_shape: dict[torch.Size, list[tuple[Tensor, Tensor]]] = defaultdict(list)
+    def step_matrices(self, given: dict[str, Tensor]) -> Tensor:
+        """The learning rate is a tensor, so that a GPU can replay the step."""
+        group, rate = self.param_groups[-1], given["rate"]
+        by_shape: dict[torch.Size, list[Tensor]] = defaultdict(list)
         for weight in group["params"]:
             if weight.grad is not None:
-                state = self.state[weight]
-                if not state:
+                if not self.state[weight]:
                     # Adam expects a step count in every state that it loads.
-                    state.update(momentum=torch.zeros_like(weight), step=torch.zeros(()))
-                ahead = weight.grad.lerp(
-                    state["momentum"].lerp_(weight.grad, 1 - _MOMENTUM), _MOMENTUM
-                )
-                by_shape[weight.shape].append((weight, ahead.flatten(1).to(self.dtype)))
-        for alike in by_shape.values():
-            updates = _orthogonalise(torch.stack([direction for _, direction in alike]))
-            size = group["lr"] * _UPDATE_SIZE * max(updates.shape[1:]) ** 0.5
-            for (weight, _), update in zip(alike, updates, strict=True):
-                weight.mul_(1 - group["lr"] * group["weight_decay"]).sub_(
-                    update.reshape(weight.shape), alpha=size
-                )
+                    self.state[weight].update(
+                        momentum=torch.zeros_like(weight), step=torch.zeros(())
+                    )
+                by_shape[weight.shape].append(weight)
+        for shape, weights in by_shape.items():
+            gradients: list[Any] = [weight.grad for weight in weights]
+            momenta = [self.state[weight]["momentum"] for weight in weights]
+            torch._foreach_lerp_(momenta, gradients, 1 - _MOMENTUM)
+            ahead = torch.stack(torch._foreach_lerp(gradients, momenta, _MOMENTUM))
+            updates = _orthogonalise(ahead.flatten(2).to(self.dtype))
+            size = _UPDATE_SIZE * max(updates.shape[1:]) ** 0.5
+            steps = torch.stack(weights).mul_(group["weight_decay"])
+            steps.add_(updates.reshape(-1, *shape), alpha=size).mul_(rate)
+            torch._foreach_sub_(weights, steps.unbind())
+        return rate
 
 
 def _orthogonalise(x: Float[Tensor, "matrix row column"]) -> Float[Tensor, "matrix row column"]:

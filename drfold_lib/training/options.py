@@ -17,7 +17,7 @@ def _option(default: Any, text: str) -> Any:
 class Options:
     """A plain dataclass, since a bare training node has no pydantic."""
 
-    preset: str = _option("compact", "Network size: compact, paper, resnet or tiny.")
+    preset: str = _option("compact", "Network size: compact, wide, paper, resnet or tiny.")
     kind: str = _option("both", "Heads to train: e2e, geometry, both or contacts.")
     init: Path | None = _option(None, "Weights to start from. Parts that they lack start fresh.")
     steps: int = _option(30_000, "Optimiser steps.")
@@ -30,6 +30,11 @@ class Options:
     crop: int = _option(200, "Most residues in a sample.")
     batch_pairs: int = _option(20_000, "Residue pairs in a batch; short samples fill it together.")
     frames_rate: float = _option(1.0, "Share of the steps that also train the structure module.")
+    chimera_rate: float = _option(0.3, "Share of the 3D samples that are grafted from several.")
+    pairing_rate: float = _option(
+        0.22, "Share of the samples whose base pairs alone are known, if the data has any."
+    )
+    compile: bool = _option(False, "Compile the network: minutes at the start, then faster steps.")
     precision: str = _option(
         "auto", "auto, bf16-mixed or 32-true; auto takes bf16 where it is fast."
     )
@@ -46,7 +51,8 @@ class Options:
         }
         ranges = dict.fromkeys(("steps", "batch_pairs", "devices", "check_every"), (1, math.inf))
         ranges |= dict.fromkeys(("seed", "learning_rate", "weight_decay", "workers"), (0, math.inf))
-        ranges |= {"decay": (0, 1), "frames_rate": (0, 1), "crop": (10, math.inf)}
+        ranges |= dict.fromkeys(("decay", "frames_rate", "chimera_rate", "pairing_rate"), (0, 1))
+        ranges |= {"crop": (10, math.inf)}
         for name, value in vars(self).items():
             flag = f"--{name.replace('_', '-')} {value}"
             if name in choices and value not in choices[name]:

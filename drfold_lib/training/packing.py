@@ -21,13 +21,14 @@ from drfold_lib.training.alignments import with_templates
 from drfold_lib.training.clusters import cluster_sequences
 from drfold_lib.training.dataset import Dataset, Example, Unit, checksum
 from drfold_lib.training.examples import family_examples, unit_examples
-from drfold_lib.training.homologues import Homologue, thread_families
+from drfold_lib.training.homologues import Homologue, family_files, thread_families
+from drfold_lib.training.pairings import pairing_example, read_pairings
 from drfold_lib.training.units import split_units
 
 #: A cluster of n units weighs n to this power in all.
 _CLUSTER_POWER = 0.3
 _SEARCHES_IN_A_TASK = 1000
-#: Members of a family that a contact network learns from; most need couplings of their own.
+#: Members of a family that may get couplings of their own, and all that a contact network gets.
 _ALIGNED_MEMBERS = 12
 #: Packing has a seed of its own, so that every run shares one data set.
 _SEED = 0
@@ -41,24 +42,22 @@ class PackOptions:
     #: Only entries known to have been released before this day are used.
     before: datetime.date | None = None
     #: How many mutants a sequence with no relatives gets.
-    mutants: int = 12
-    #: A folder of Stockholm alignments.
+    mutants: int = 3
+    #: A folder of alignments.
     families: Path | None = None
     templates: bool = True
-    #: Add what contact networks learn from: heavy-atom contacts, and the families' alignments.
+    #: Add the heavy-atom contacts that contact networks learn from.
     contacts: bool = False
 
 
 def packed(data: Path, destination: Path, options: PackOptions, cores: int) -> Path:
     """`data` if it is packed already; else `destination`, packed from it unless that was done."""
-    if data.is_file():
-        if options.before or options.families:
-            raise InputError(f"{data}: is packed already; --before and --families need a folder")
+    if data.suffix == ".npz":
         return data
-    files = structure_files(data)
+    files = structure_files(data) if data.is_dir() else [data]
     described = [options.before, options.mutants, options.templates, *map(checksum, files)]
     if options.families is not None:
-        described += map(checksum, sorted(options.families.glob("*.sto*")))
+        described += map(checksum, family_files(options.families))
     if options.contacts:
         described.append("contacts")
     digest, stamp = (
@@ -66,7 +65,7 @@ def packed(data: Path, destination: Path, options: PackOptions, cores: int) -> P
         destination.with_suffix(".source"),
     )
     if not destination.exists():
-        dataset = pack(data, options, cores)
+        dataset = pack(data, options, cores) if data.is_dir() else pack_pairings(data, cores)
         destination.parent.mkdir(parents=True, exist_ok=True)
         stamp.write_text(digest)
         dataset.save(destination)
@@ -110,11 +109,21 @@ def pack(folder: Path, options: PackOptions, cores: int = 1) -> Dataset:
     return Dataset(units, examples)
 
 
+def pack_pairings(path: Path, cores: int = 1) -> Dataset:
+    """The RNAs of a table of secondary structures, or of Stockholm alignments that have one."""
+    found = read_pairings(path, _SEED)
+    if not found:
+        raise InputError(f"{path}: no sequence with a usable secondary structure")
+    units, weights = zip(*found, strict=True)
+    with ProcessPoolExecutor(cores) as pool:
+        made = pool.map(pairing_example, range(len(units)), units, weights, chunksize=64)
+        return Dataset(list(units), list(track(made, "Predicting pairs", len(units))))
+
+
 def _family_examples(family: list[Homologue], options: PackOptions) -> list[Example]:
-    if not options.contacts:
-        return family_examples(family)
-    family = family[:_ALIGNED_MEMBERS]
-    return with_family(family_examples(family), family, _SEED)
+    examples = family_examples(family[:_ALIGNED_MEMBERS] if options.contacts else family)
+    aligned = with_family(examples[:_ALIGNED_MEMBERS], family[:_ALIGNED_MEMBERS], _SEED)
+    return examples[_ALIGNED_MEMBERS:] + aligned
 
 
 def _gather(groups: Iterable[list[Item]], label: str, total: int) -> list[Item]:

@@ -1,6 +1,9 @@
 """One training run, from a packed data set to a weights file. It resumes from its own folder."""
 
 import json
+import time
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -17,9 +20,10 @@ from drfold_lib import __version__
 from drfold_lib.errors import InputError
 from drfold_lib.files import atomic_path
 from drfold_lib.networks.network import Network
-from drfold_lib.networks.presets import PRESETS
+from drfold_lib.networks.presets import PRESETS, Preset
 from drfold_lib.networks.running import has_fast_bfloat16
 from drfold_lib.networks.weights import load_weights, save_weights
+from drfold_lib.training.acceleration import Replayed, compile_parts, compiled
 from drfold_lib.training.batches import Batch, Batches
 from drfold_lib.training.dataset import Dataset, checksum
 from drfold_lib.training.losses import losses
@@ -29,9 +33,13 @@ from drfold_lib.training.options import Options
 WEIGHTS_FILE, CURVES_FILE, ENTRIES_FILE = "weights.safetensors", "curves.jsonl", "entries.txt"
 _CHECKPOINT, _RECORD = "checkpoint", "run.json"
 #: Options that do not change what is learnt, and so may differ when a run resumes.
-_INCIDENTAL = ("init", "workers", "check_every", "checkpointing", "precision")
+_INCIDENTAL = ("init", "workers", "check_every", "checkpointing", "precision", "compile")
 _MAX_WARM_UP = 200
-_MAX_AVERAGED_STEPS, _AVERAGE_EVERY = 500, 5
+_MAX_AVERAGED_STEPS, _AVERAGE_EVERY = 500, 10
+#: Batches that each worker keeps ready, since those of short samples take longer to make.
+_READY = 4
+#: Parts the draws for a step from those for its batch. NumPy ignores zeros at the end of a seed.
+_STEP_STREAM = 1
 
 
 class _Steps(torch.utils.data.Dataset[Batch]):
@@ -42,6 +50,12 @@ class _Steps(torch.utils.data.Dataset[Batch]):
         return self.batches.training(step, self.rank)
 
 
+def step_plan(options: Options, preset: Preset, step: int) -> tuple[int, bool]:
+    """A step's recycles, and whether it trains the structure module."""
+    rng = np.random.default_rng([options.seed, step, 0, _STEP_STREAM])
+    return int(rng.integers(preset.recycles + 1)), rng.random() < options.frames_rate
+
+
 class _Task(lightning.LightningModule):
     """An epoch is the steps between two checks."""
 
@@ -50,21 +64,40 @@ class _Task(lightning.LightningModule):
     ) -> None:
         super().__init__()
         self.network, self.batches, self.out, self.provenance = network, batches, out, provenance
-        self.options = batches.options
+        self.options, self.losses = batches.options, losses
+        self.replayed: Callable[[Batch], Tensor] | None = None
 
     def train_dataloader(self) -> DataLoader[Batch]:
         steps = range(
             self.global_step, min(self.global_step + self.options.check_every, self.options.steps)
         )
         source = _Steps(self.batches, self.global_rank)
-        return DataLoader(source, batch_size=None, sampler=steps, num_workers=self.options.workers)
+        workers = self.options.workers
+        return DataLoader(
+            source,
+            batch_size=None,
+            sampler=steps,
+            num_workers=workers,
+            prefetch_factor=_READY if workers else None,
+            pin_memory=self.device.type == "cuda",
+        )
+
+    def on_train_start(self) -> None:
+        options, (optimiser,) = self.options, self.trainer.optimizers
+        if options.compile:
+            compile_parts(self.network)
+            self.losses = compiled(losses)
+        # A graph holds one way through the network, and cannot hold the placing of frames.
+        varies = self.network.preset.recycles or (options.frames_rate and self.network.structure)
+        if self.device.type == "cuda" and not (
+            varies or options.checkpointing or options.devices > 1
+        ):
+            self.replayed = Replayed(self._gradients)
+            optimiser.step_matrices = Replayed(optimiser.step_matrices)  # type: ignore[attr-defined]
+        self.started = time.monotonic()
 
     def training_step(self, batch: Batch) -> Tensor:
-        rng = np.random.default_rng([self.options.seed, self.global_step])
-        recycles = int(rng.integers(self.network.preset.recycles + 1))
-        with_frames = rng.random() < self.options.frames_rate
-        output = self.network(batch, recycles, with_frames, self.options.checkpointing)
-        loss = losses(self.network, output, batch)["loss"]
+        loss = self.replayed(batch) if self.replayed else self._loss(batch)
         self.log(
             "train_loss",
             loss,
@@ -76,11 +109,32 @@ class _Task(lightning.LightningModule):
         )
         return loss
 
+    def _loss(self, batch: Batch) -> Tensor:
+        recycles, with_frames = step_plan(self.options, self.network.preset, self.global_step)
+        output = self.network(batch, recycles, with_frames, self.options.checkpointing)
+        return self.losses(self.network, output, batch)["loss"]
+
+    def _gradients(self, batch: Batch) -> Tensor:
+        """The whole of a replayed step, which leaves Lightning nothing to do before the update."""
+        self.network.zero_grad(set_to_none=False)
+        loss = self._loss(batch)
+        with torch.autocast(self.device.type, enabled=False):
+            loss.backward()
+        return loss.detach()
+
+    def backward(self, loss: Tensor, *args: Any, **kwargs: Any) -> None:
+        if not self.replayed:
+            loss.backward()
+
+    def optimizer_zero_grad(self, epoch: int, batch_idx: int, optimizer: Any) -> None:
+        if not self.replayed:
+            optimizer.zero_grad()
+
     def validation_step(self, batch: Batch) -> None:
-        terms = losses(self.network, self.network(batch), batch)
-        self.log_dict(
-            {f"val_{name}": value for name, value in terms.items()}, batch_size=1, sync_dist=True
-        )
+        with torch.compiler.set_stance("force_eager") if self.options.compile else nullcontext():
+            output = self.network(batch, with_frames=self.options.frames_rate > 0)
+        terms = {f"val_{name}": x for name, x in losses(self.network, output, batch).items()}
+        self.log_dict(terms, batch_size=len(batch["mask"]), sync_dist=True)
 
     def on_train_epoch_end(self) -> None:
         if self.trainer.is_global_zero:
@@ -88,6 +142,8 @@ class _Task(lightning.LightningModule):
                 name: round(float(value), 4)
                 for name, value in self.trainer.callback_metrics.items()
             }
+            now = time.monotonic()
+            row["seconds"], self.started = round(now - self.started, 1), now
             with (self.out / CURVES_FILE).open("a") as file:
                 print(json.dumps({"step": self.global_step} | row), file=file)
 
@@ -119,14 +175,18 @@ class _Task(lightning.LightningModule):
 
 
 def train(
-    data: Path, out: Path, options: Options, validation: Path | None = None, cores: int = 1
+    data: Sequence[Path],
+    out: Path,
+    options: Options,
+    validation: Path | None = None,
+    cores: int = 1,
 ) -> Path:
     """Train on the packed `data`, or go on with the run in `out`, and return its weights file."""
     lightning.seed_everything(options.seed, verbose=False)
     torch.set_num_threads(cores)
     torch.set_flush_denormal(True)
     dataset = _load(data, options)
-    provenance: dict[str, Any] = {"data_sha256": checksum(data), "version": __version__}
+    provenance: dict[str, Any] = {"data_sha256": [*map(checksum, data)], "version": __version__}
     provenance["options"] = {k: v for k, v in asdict(options).items() if k not in _INCIDENTAL}
     network = Network(PRESETS[options.preset].with_heads(options.kind))
     if options.init is not None:
@@ -138,7 +198,9 @@ def train(
                 f"{options.init}: has other sizes than --preset {options.preset}"
             ) from error
     _claim(out, provenance, dataset.entries)
-    checks = list(Batches(_load(validation, options), options).validation()) if validation else None
+    checks = (
+        list(Batches(_load([validation], options), options).validation()) if validation else None
+    )
     span = min(_MAX_AVERAGED_STEPS, options.steps / 20)
     wants_bf16 = has_fast_bfloat16() if options.precision == "auto" else "bf16" in options.precision
     trainer = lightning.Trainer(
@@ -175,8 +237,10 @@ def train(
     return out / WEIGHTS_FILE
 
 
-def _load(path: Path, options: Options) -> Dataset:
-    dataset = Dataset.load(path)
+def _load(paths: Sequence[Path], options: Options) -> Dataset:
+    dataset, path = sum(map(Dataset.load, paths), Dataset([], [])), paths[0]
+    if not dataset.entries:
+        raise InputError(f"{path}: has base pairs alone; add a folder of 3D structures")
     if options.kind == "contacts" and not dataset.has_contacts:
         raise InputError(
             f"{path}: has no contacts; pack structures that have their bases, with --kind contacts"
