@@ -31,6 +31,14 @@ def train(
             rich_help_panel=_PACKING,
         ),
     ] = None,
+    since: Annotated[
+        datetime | None,
+        Option(
+            formats=["%Y-%m-%d"],
+            help="Train only on entries released on this day or later.",
+            rich_help_panel=_PACKING,
+        ),
+    ] = None,
     families: Annotated[
         Path | None,
         Option(
@@ -59,13 +67,12 @@ def train(
     from drfold_lib.training.packing import PackOptions, packed
 
     contacts = options.kind == "contacts"
-    packing = PackOptions(
-        before and before.date(), mutants, families, templates and not contacts, contacts
-    )
-    if (before or families) and not any(path.is_dir() for path in data):
-        raise InputError(f"{data[0]}: --before and --families need a folder of structures")
-    if before and (done := [path for path in data if path.suffix == ".npz"]):
-        raise InputError(f"{done[0]}: is packed already, so --before cannot leave out its entries")
+    last, first = (day and day.date() for day in (before, since))
+    packing = PackOptions(last, mutants, families, templates and not contacts, contacts, first)
+    if (before or since or families) and not any(path.is_dir() for path in data):
+        raise InputError(f"{data[0]}: --before, --since and --families need a folder of structures")
+    if (before or since) and (done := [path for path in data if path.suffix == ".npz"]):
+        raise InputError(f"{done[0]}: is packed already, so no date can leave out its entries")
     names = ["train.npz", *(f"train_{number}.npz" for number in range(2, len(data) + 1))]
     data = [
         packed(path, out / name, packing, cores) for path, name in zip(data, names, strict=True)

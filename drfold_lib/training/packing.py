@@ -48,6 +48,8 @@ class PackOptions:
     templates: bool = True
     #: Add the heavy-atom contacts that contact networks learn from.
     contacts: bool = False
+    #: Only entries known to have been released on this day or later are used.
+    since: datetime.date | None = None
 
 
 def packed(data: Path, destination: Path, options: PackOptions, cores: int) -> Path:
@@ -60,6 +62,8 @@ def packed(data: Path, destination: Path, options: PackOptions, cores: int) -> P
         described += map(checksum, family_files(options.families))
     if options.contacts:
         described.append("contacts")
+    if options.since:
+        described.append(options.since)
     digest, stamp = (
         hashlib.sha256(repr(described).encode()).hexdigest(),
         destination.with_suffix(".source"),
@@ -86,7 +90,7 @@ def pack(folder: Path, options: PackOptions, cores: int = 1) -> Dataset:
             distinct.setdefault((unit.letters.tobytes(), unit.chain.tobytes()), unit)
         units = list(distinct.values())
         if not units:
-            released = f" released before {options.before}" if options.before else ""
+            released = " released within the dates" if options.before or options.since else ""
             raise InputError(f"{folder}: no usable RNA structure{released}; add PDB or mmCIF files")
         clusters = cluster_sequences([decode(unit.letters) for unit in units])
         shares = np.bincount(clusters)[clusters] ** (_CLUSTER_POWER - 1.0)
@@ -131,15 +135,15 @@ def _gather(groups: Iterable[list[Item]], label: str, total: int) -> list[Item]:
 
 
 def _read(path: Path, options: PackOptions) -> list[Unit]:
-    before = options.before
     try:
         entry = read_entry(path)
     except InputError as error:
         log.warning("Skipped %s", error)
         return []
-    if before is not None:
-        if entry.release_date is None:
-            log.warning("Skipped %s: it has no release date to hold against %s", path, before)
-        if entry.release_date is None or entry.release_date >= before:
+    if limit := options.before or options.since:
+        if (day := entry.release_date) is None:
+            log.warning("Skipped %s: it has no release date to hold against %s", path, limit)
+            return []
+        if not (options.since or day.min) <= day < (options.before or day.max):
             return []
     return split_units(path.name.split(".")[0], entry.structure, options.contacts)

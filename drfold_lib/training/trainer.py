@@ -19,7 +19,9 @@ from torch.utils.data import DataLoader
 from drfold_lib import __version__
 from drfold_lib.errors import InputError
 from drfold_lib.files import atomic_path
-from drfold_lib.networks.network import Network
+from drfold_lib.metrics.tm import tm_score
+from drfold_lib.networks.network import Network, Output
+from drfold_lib.networks.placement import place
 from drfold_lib.networks.presets import PRESETS, Preset
 from drfold_lib.networks.running import has_fast_bfloat16
 from drfold_lib.networks.weights import load_weights, save_weights
@@ -54,6 +56,18 @@ def step_plan(options: Options, preset: Preset, step: int) -> tuple[int, bool]:
     """A step's recycles, and whether it trains the structure module."""
     rng = np.random.default_rng([options.seed, step, 0, _STEP_STREAM])
     return int(rng.integers(preset.recycles + 1)), rng.random() < options.frames_rate
+
+
+def _mean_tm(output: Output, batch: Batch) -> float:
+    """Of the end-to-end models. The losses can stay level while this still rises."""
+    with torch.autocast(batch["mask"].device.type, enabled=False):
+        frames = output.trajectory[-1] if output.trajectory else place(output.layout, batch["mask"])
+    arrays = (x.cpu().numpy() for x in (frames.translation, batch["translation"], batch["placed"]))
+    scores = [
+        tm_score(model[placed > 0], native[placed > 0], max(int(placed.sum()), 1))
+        for model, native, placed in zip(*arrays, strict=True)
+    ]
+    return float(np.mean(scores))
 
 
 class _Task(lightning.LightningModule):
@@ -134,6 +148,7 @@ class _Task(lightning.LightningModule):
         with torch.compiler.set_stance("force_eager") if self.options.compile else nullcontext():
             output = self.network(batch, with_frames=self.options.frames_rate > 0)
         terms = {f"val_{name}": x for name, x in losses(self.network, output, batch).items()}
+        self.log("val_tm", _mean_tm(output, batch), batch_size=len(batch["mask"]), sync_dist=True)
         self.log_dict(terms, batch_size=len(batch["mask"]), sync_dist=True)
 
     def on_train_epoch_end(self) -> None:

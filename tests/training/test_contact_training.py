@@ -1,5 +1,3 @@
-import shutil
-
 import numpy as np
 import pytest
 
@@ -8,7 +6,7 @@ from drfold_lib.features.inputs import target_inputs
 from drfold_lib.metrics.contacts import classify, contact_pairs
 from drfold_lib.networks.contacts import predict_contacts
 from drfold_lib.structure.nucleotides import decode
-from drfold_lib.structure.reading import read_structure
+from drfold_lib.structure.writing import write_structure
 from drfold_lib.training.aligned_examples import with_family
 from drfold_lib.training.dataset import Dataset
 from drfold_lib.training.evolution import simulated_alignment
@@ -23,14 +21,14 @@ from drfold_lib.training.variants import mutate
 
 
 @pytest.fixture(scope="module")
-def aptamer(shared, tmp_path_factory):
+def aptamer(predicted, tmp_path_factory):
     folder = tmp_path_factory.mktemp("aptamer")
-    shutil.copy(shared / "entries/1f1t.cif.gz", folder)
+    write_structure(predicted("knot"), folder / "knot.pdb")
     return pack(folder, PackOptions(mutants=4, templates=False, contacts=True))
 
 
-def test_labels_keep_their_places_around_a_gap_and_a_missing_base(shared):
-    whole = read_structure(shared / "entries/1f1t.cif.gz")
+def test_labels_keep_their_places_around_a_gap_and_a_missing_base(predicted):
+    whole = predicted("trna")
     expected = np.eye(len(whole), dtype=int)
     i, j = contact_pairs(whole).T
     expected[i, j] = expected[j, i] = 1
@@ -96,7 +94,7 @@ def test_a_real_alignment_is_subsampled_to_several_depths(aptamer):
 def test_a_contact_network_learns_one_structure(aptamer, tmp_path):
     aptamer.save(tmp_path / "set.npz")
     small = {"preset": "tiny", "batch_pairs": 1, "precision": "32-true", "learning_rate": 0.01}
-    weights = train(tmp_path / "set.npz", tmp_path, Options(kind="contacts", steps=100, **small))
+    weights = train([tmp_path / "set.npz"], tmp_path, Options(kind="contacts", steps=100, **small))
     example = aptamer.examples[0]
     (contacts,) = predict_contacts(
         weights, [target_inputs((decode(example.letters),), example.predicted)]
@@ -106,4 +104,4 @@ def test_a_contact_network_learns_one_structure(aptamer, tmp_path):
 
 def test_a_set_without_contacts_is_refused(pseudoknot, tmp_path):
     with pytest.raises(InputError, match="has no contacts"):
-        train(pseudoknot, tmp_path, Options(kind="contacts", preset="tiny"))
+        train([pseudoknot], tmp_path, Options(kind="contacts", preset="tiny"))

@@ -24,7 +24,7 @@ FLAGS = ["--preset=tiny", "--batch-pairs=1", "--precision=32-true"]
 
 
 def learn(pseudoknot, out, kind):
-    weights = train(pseudoknot, out, Options(kind=kind, steps=300, learning_rate=0.01, **SMALL))
+    weights = train([pseudoknot], out, Options(kind=kind, steps=300, learning_rate=0.01, **SMALL))
     data = Dataset.load(pseudoknot)
     (example,) = data.examples
     return (
@@ -59,31 +59,31 @@ def test_a_killed_run_resumes_to_the_same_weights(pseudoknot, tmp_path):
             time.sleep(0.005)
         process.kill()
     assert curves(tmp_path / "killed")[-1]["step"] < 60
-    resumed, whole = (train(pseudoknot, tmp_path / name, options) for name in ("killed", "whole"))
+    resumed, whole = (train([pseudoknot], tmp_path / name, options) for name in ("killed", "whole"))
     assert [row["step"] for row in curves(tmp_path / "killed")].count(10) == 1
     assert resumed.read_bytes() == whole.read_bytes()
     with pytest.raises(InputError, match="other data or options"):
-        train(pseudoknot, tmp_path / "whole", Options(steps=60, seed=1, **SMALL))
+        train([pseudoknot], tmp_path / "whole", Options(steps=60, seed=1, **SMALL))
 
 
 def test_checkpointing_changes_nothing(pseudoknot, tmp_path):
     plain, saving = (
         load_weights(
-            train(pseudoknot, tmp_path / str(on), Options(steps=6, checkpointing=on, **SMALL))
+            train([pseudoknot], tmp_path / str(on), Options(steps=6, checkpointing=on, **SMALL))
         )[0]
         for on in (False, True)
     )
     torch.testing.assert_close(plain.state_dict(), saving.state_dict(), atol=2e-3, rtol=0)
 
 
-def test_the_command_packs_and_trains_on_two_processes_in_mixed_precision(shared, tmp_path):
+def test_the_command_packs_and_trains_on_two_processes_in_mixed_precision(dated, tmp_path):
     flags = ["--devices=2", "--precision=bf16-mixed", "--mutants=0", "--no-templates", "--crop=24"]
-    flags += ["--steps=20", "--check-every=10", "--validation", shared / "entries"]
+    flags += ["--steps=20", "--check-every=10", "--validation", dated]
     out = tmp_path / "run"
     command = [
         Path(sys.executable).with_name("drfold"),
         "train",
-        shared / "entries",
+        dated,
         "-o",
         out,
         *FLAGS,
@@ -94,11 +94,12 @@ def test_the_command_packs_and_trains_on_two_processes_in_mixed_precision(shared
     first, last = curves(out)
     assert last["val_loss"] < first["val_loss"]
     assert (out / "curves.png").stat().st_size > 0
-    assert "1b23" in (out / "entries.txt").read_text().split()
+    assert 0 < last["val_tm"] < 1
+    assert "trna" in (out / "entries.txt").read_text().split()
 
 
 def test_training_needs_no_structure_library():
-    blocked = ["gemmi", "RNA", "pydantic", "Bio", "numba", "openmm", "typer", "snakemake", "pandas"]
+    blocked = ["gemmi", "RNA", "pydantic", "Bio", "openmm", "typer", "snakemake", "pandas"]
     code = (
         f"import sys; sys.modules |= dict.fromkeys({blocked}); import drfold_lib.training.__main__"
     )

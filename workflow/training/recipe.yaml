@@ -1,0 +1,1 @@
+# How the shipped 3D networks were trained.
