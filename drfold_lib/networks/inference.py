@@ -1,14 +1,15 @@
 """Running a trained network on targets."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from jaxtyping import Float, Int
 from torch import Tensor
 
-from drfold_lib.errors import InputError
 from drfold_lib.features.inputs import given_pairs, with_pairs
 from drfold_lib.networks.network import Network, Output
 from drfold_lib.networks.predictions import FramePrediction, GeometryPrediction, likely_pairs
@@ -17,73 +18,62 @@ from drfold_lib.networks.weights import loaded_network
 
 #: Pairs kept for each residue: the nearest, and a fixed random draw to hold the whole together.
 _NEAR_PAIRS, _RANDOM_PAIRS = 32, 32
+_SHIFT = 2
 
 
-def predict(
-    weights: Path, targets: Sequence[Inputs], float32: bool = False
-) -> list[tuple[FramePrediction | None, GeometryPrediction | None]]:
-    """For each target, what the network's two heads say; None for a head that it lacks."""
-    preset, lacking = loaded_network(weights).preset, [None] * len(targets)
-    frames = predict_frames(weights, targets, float32) if preset.end_to_end else lacking
-    geometries = predict_geometry(weights, targets, float32) if preset.geometry else lacking
-    return list(zip(frames, geometries, strict=True))
+class Prediction(NamedTuple):
+    """What a network's two heads say about a target; None for a head that it lacks."""
 
-
-@torch.inference_mode()
-def predict_frames(
-    weights: Path, targets: Sequence[Inputs], float32: bool = False
-) -> list[FramePrediction]:
-    """Each target's end-to-end model from the network in `weights`."""
-    network = loaded_network(weights)
-    if not network.preset.end_to_end:
-        raise InputError(f"{weights}: has no structure module; list it as a geometry network only")
-    lengths = [len(inputs["mask"]) for inputs in targets]
-    outputs = run_network(network, targets, shift=0, with_frames=True, float32=float32)
-    return [
-        FramePrediction(
-            output.trajectory[-1].beads[0, :length].cpu().numpy(),
-            output.layout.error[0, :length, :length].half().cpu().numpy(),
-        )
-        for output, length in zip(outputs, lengths, strict=True)
-    ]
+    frames: FramePrediction | None
+    geometry: GeometryPrediction | None
 
 
 @torch.inference_mode()
-def predict_geometry(
-    weights: Path, targets: Sequence[Inputs], float32: bool = False
-) -> list[GeometryPrediction]:
-    """Each target's distances, dihedrals and base pairs, as the network in `weights` expects them.
+def predict(weights: Path, targets: Sequence[Inputs], float32: bool = False) -> list[Prediction]:
+    """The geometry is the mean of two passes.
 
-    This is the mean of two passes. The second is told the pairs that the first found likely, which
-    may hold pseudoknots, and tiles the pyramid another way.
+    The second is told the pairs that the first found likely, which may hold pseudoknots, and tiles
+    the pyramid another way.
     """
     network = loaded_network(weights)
-    if not network.preset.geometry:
-        raise InputError(f"{weights}: has no geometry head; list it as an e2e network only")
-    firsts = _geometries(network, targets, 1, float32)
-    told = [
-        with_pairs(inputs, likely_pairs(first, inputs["letters"], given_pairs(inputs))[0])
-        for inputs, first in zip(targets, firsts, strict=True)
+    outputs = run_network(network, targets, 0, with_frames=True, float32=float32)
+    firsts = [
+        _read(network, output, slice(0, len(inputs["mask"])))
+        for inputs, output in zip(targets, outputs, strict=True)
     ]
-    return list(map(_mean, firsts, _geometries(network, told, 2, float32, earlier=firsts)))
+    geometries = [first.geometry for first in firsts if first.geometry is not None]
+    told = list(map(partial(_with_guess, network), targets, geometries))
+    outputs = run_network(network, told, _SHIFT, with_frames=False, float32=float32)
+    for index, (first, output) in enumerate(zip(geometries, outputs, strict=True)):
+        second = _geometry(network, output, first.pairs, _SHIFT)
+        firsts[index] = firsts[index]._replace(geometry=_mean(first, second))
+    return firsts
 
 
-def _geometries(
-    network: Network,
-    targets: Sequence[Inputs],
-    shift: int,
-    float32: bool,
-    earlier: Sequence[GeometryPrediction] = (),
-) -> list[GeometryPrediction]:
-    """For the pairs of an `earlier` pass, if there was one."""
-    found, outputs = [], run_network(network, targets, shift, with_frames=False, float32=float32)
-    for index, output in enumerate(outputs):
-        real = slice(shift, shift + len(targets[index]["mask"]))
-        distance = output.layout.distance[0, real, real]
-        pairs = earlier[index].pairs if earlier else _choose_pairs(distance.cpu().numpy())
-        maps = {name: p.cpu().numpy() for name, p in _probabilities(network, output, pairs + shift)}
-        found.append(GeometryPrediction(pairs=pairs, **maps))
-    return found
+def _with_guess(network: Network, inputs: Inputs, first: GeometryPrediction) -> Inputs:
+    known = given_pairs(inputs)
+    guessed, _ = likely_pairs(first, inputs["letters"], known)
+    return with_pairs(inputs, *((known, guessed) if network.preset.guesses else (guessed,)))
+
+
+def _read(network: Network, output: Output, real: slice) -> Prediction:
+    frames = geometry = None
+    if network.preset.end_to_end:
+        frames = FramePrediction(
+            output.trajectory[-1].beads[0, real].cpu().numpy(),
+            output.layout.error[0, real, real].half().cpu().numpy(),
+        )
+    if network.preset.geometry:
+        pairs = _choose_pairs(output.layout.distance[0, real, real].cpu().numpy())
+        geometry = _geometry(network, output, pairs, 0)
+    return Prediction(frames, geometry)
+
+
+def _geometry(
+    network: Network, output: Output, pairs: Int[np.ndarray, "pair 2"], shift: int
+) -> GeometryPrediction:
+    maps = {name: p.cpu().numpy() for name, p in _probabilities(network, output, pairs + shift)}
+    return GeometryPrediction(pairs=pairs, **maps)
 
 
 def _mean(first: GeometryPrediction, second: GeometryPrediction) -> GeometryPrediction:
