@@ -24,7 +24,7 @@ from drfold_lib.folding.problem import Problem, fold_ensemble
 from drfold_lib.folding.ranking import COEFFICIENTS, describe
 from drfold_lib.folding.settings import FoldSettings
 from drfold_lib.folding.similarity import quick_tm
-from drfold_lib.networks.inference import predict_frames, predict_geometry
+from drfold_lib.networks.inference import predict
 from drfold_lib.networks.predictions import SHIPPED_WEIGHTS
 from drfold_lib.structure.nucleotides import decode
 from drfold_lib.training.alignments import unit_library
@@ -57,8 +57,8 @@ def judged_folds(data: Dataset, count: int) -> list[list[tuple[dict[str, float],
                 allowed[[hit.template for hit in near if hit.identity > 0.8]] = False
             hits = search(library, chains, example.predicted, allowed=allowed)
         inputs = target_inputs(chains, example.predicted, None, hits)
-        frames = [predict_frames(path, [inputs])[0] for path in SHIPPED_WEIGHTS]
-        geometries = [predict_geometry(path, [inputs])[0] for path in SHIPPED_WEIGHTS]
+        frames = [predict(path, [inputs])[0].frames for path in SHIPPED_WEIGHTS]
+        geometries = [predict(path, [inputs])[0].geometry for path in SHIPPED_WEIGHTS]
         knowledge = Knowledge(hits=hits)
         problem = Problem(chains, frames, geometries, knowledge, FoldSettings(), 0)
         first = fold_ensemble(problem, frames)

@@ -75,7 +75,7 @@ def folded(data: Path, scratch: Path, knots: bool) -> Iterator[Case]:
     from drfold_lib.folding.fold import fold
     from drfold_lib.folding.knowledge import Knowledge
     from drfold_lib.folding.settings import FoldSettings
-    from drfold_lib.networks.inference import predict_frames, predict_geometry
+    from drfold_lib.networks.inference import predict
     from drfold_lib.networks.predictions import SHIPPED_WEIGHTS
 
     for name, native in short_chains(data, scratch):
@@ -83,8 +83,8 @@ def folded(data: Path, scratch: Path, knots: bool) -> Iterator[Case]:
         if known is not None and not crossing_pairs(known):
             continue
         inputs = target_inputs(chains, predict_pairs(chains, known), known)
-        frames = [predict_frames(weights, [inputs])[0] for weights in SHIPPED_WEIGHTS]
-        geometries = [predict_geometry(weights, [inputs])[0] for weights in SHIPPED_WEIGHTS]
+        frames = [predict(weights, [inputs])[0].frames for weights in SHIPPED_WEIGHTS]
+        geometries = [predict(weights, [inputs])[0].geometry for weights in SHIPPED_WEIGHTS]
         (best,) = fold(chains, frames, geometries, FoldSettings(), 1, 0, Knowledge(known))
         yield Case("all", name, Structure.from_beads(chains, best.beads), native, best.partners)
 

@@ -11,7 +11,7 @@ from drfold_lib.features.secondary import predict_pairs
 from drfold_lib.networks import running
 from drfold_lib.networks.contact_weights import SHIPPED_CONTACT_WEIGHTS
 from drfold_lib.networks.contacts import predict_contacts
-from drfold_lib.networks.inference import predict, predict_frames, predict_geometry
+from drfold_lib.networks.inference import predict
 from drfold_lib.networks.network import Network
 from drfold_lib.networks.predictions import SHIPPED_WEIGHTS
 from drfold_lib.pipeline.configuration import check_settings
@@ -49,9 +49,10 @@ def passes(monkeypatch):
 
 
 def predictions(targets):
-    beads = [each.beads[:, 1] for each in predict_frames(SHIPPED_WEIGHTS[0], targets)]
+    found = predict(SHIPPED_WEIGHTS[0], targets)
+    beads = [each.frames.beads[:, 1] for each in found]
     distances = [np.linalg.norm(each[:, None] - each, axis=-1) / 10 for each in beads]
-    bins = [each.cc for each in predict_geometry(SHIPPED_WEIGHTS[0], targets)]
+    bins = [each.geometry.cc for each in found]
     contacts = predict_contacts(SHIPPED_CONTACT_WEIGHTS[0], targets)
     return list(zip(distances, bins, contacts, strict=True))
 
@@ -61,7 +62,7 @@ def test_a_batch_gives_each_target_its_own_result_whatever_the_others(passes):
     unbatched = predictions(targets)
     rows = passes()
     together = predictions(targets)
-    assert rows == [3] * 10
+    assert rows == [3] * 8
     for expected, batched, inputs in zip(unbatched, together, targets, strict=True):
         for each, value, alone in zip(expected, batched, *predictions([inputs]), strict=True):
             np.testing.assert_allclose(value, each, atol=0.01)
@@ -72,8 +73,10 @@ def test_targets_with_other_inputs_get_a_pass_of_their_own(passes):
     chains = (SEQUENCES[0],)
     plain, told = (target_inputs(chains, predict_pairs(chains), touching=t) for t in ([], [(2, 9)]))
     rows = passes()
-    first, second, third = predict_frames(SHIPPED_WEIGHTS[0], [plain, told, plain])
-    assert len(rows) == 2
+    first, second, third = (
+        each.frames for each in predict(SHIPPED_WEIGHTS[0], [plain, told, plain])
+    )
+    assert len(rows) == 2 * 2
     np.testing.assert_allclose(first.error, third.error, atol=0.01)
     assert np.abs(first.error - second.error).max() > 0.1
 

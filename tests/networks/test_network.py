@@ -9,7 +9,7 @@ from drfold_lib.errors import InputError
 from drfold_lib.features.inputs import target_inputs
 from drfold_lib.features.secondary import predict_pairs
 from drfold_lib.networks.heads import Layout
-from drfold_lib.networks.inference import predict_frames, predict_geometry
+from drfold_lib.networks.inference import predict
 from drfold_lib.networks.network import Network, stack_padded
 from drfold_lib.networks.placement import place
 from drfold_lib.networks.predictions import SHIPPED_WEIGHTS
@@ -94,8 +94,7 @@ def test_weights_round_trip_and_know_their_heads(tmp_path):
     loaded, provenance = load_weights(tmp_path / "w.safetensors")
     assert (loaded.preset, provenance) == (network.preset, {"seed": 3})
     torch.testing.assert_close(loaded.state_dict(), network.state_dict(), atol=1e-3, rtol=1e-3)
-    with pytest.raises(InputError, match="no structure module"):
-        predict_frames(tmp_path / "w.safetensors", [inputs(HAIRPIN)])[0]
+    assert predict(tmp_path / "w.safetensors", [inputs(HAIRPIN)])[0].frames is None
 
 
 def test_a_pickle_is_not_taken_for_weights(tmp_path):
@@ -111,18 +110,18 @@ def test_two_different_networks_ship():
 
 @pytest.mark.parametrize("weights", SHIPPED_WEIGHTS, ids=lambda path: path.stem)
 def test_shipped_weights_know_a_hairpin(weights):
-    geometry = predict_geometry(weights, [inputs(HAIRPIN)])[0]
+    geometry = predict(weights, [inputs(HAIRPIN)])[0].geometry
     assert geometry.pairs[geometry.pairing > 0.7].tolist() == [[k, 13 - k] for k in range(5)]
     for name, bins in BIN_COUNTS.items():
         assert getattr(geometry, name).shape == (91, bins)
         np.testing.assert_allclose(getattr(geometry, name).sum(1), 1, atol=0.01)
-    nitrogens = predict_frames(weights, [inputs(HAIRPIN)])[0].beads[:, 2]
+    nitrogens = predict(weights, [inputs(HAIRPIN)])[0].frames.beads[:, 2]
     np.testing.assert_allclose(
         np.linalg.norm(nitrogens[:4] - nitrogens[:9:-1], axis=1), 8.9, atol=1.5
     )
 
 
 def test_a_long_rna_keeps_a_linear_number_of_pairs():
-    geometry = predict_geometry(SHIPPED_WEIGHTS[0], [inputs(HAIRPIN * 12)])[0]
+    geometry = predict(SHIPPED_WEIGHTS[0], [inputs(HAIRPIN * 12)])[0].geometry
     assert 32 * 168 <= len(geometry.pairs) <= 64 * 168
     assert (geometry.pairs[:, 1] - geometry.pairs[:, 0] == 1).sum() == 167

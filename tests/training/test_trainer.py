@@ -10,7 +10,7 @@ import torch
 
 from drfold_lib.errors import InputError
 from drfold_lib.features.inputs import target_inputs
-from drfold_lib.networks.inference import predict_frames, predict_geometry
+from drfold_lib.networks.inference import predict
 from drfold_lib.networks.weights import load_weights
 from drfold_lib.structure.frames import Frames
 from drfold_lib.structure.geometry import DISTANCES
@@ -40,13 +40,13 @@ def curves(out):
 
 def test_an_end_to_end_network_learns_one_structure(pseudoknot, tmp_path):
     weights, inputs, beads = learn(pseudoknot, tmp_path, "e2e")
-    model, native = predict_frames(weights, [inputs])[0].beads[:, 1], beads[:, 1]
+    model, native = predict(weights, [inputs])[0].frames.beads[:, 1], beads[:, 1]
     assert np.linalg.norm(Frames.fit(model, native).apply(model) - native, axis=1).mean() < 2
 
 
 def test_a_geometry_network_learns_one_structure(pseudoknot, tmp_path):
     weights, inputs, beads = learn(pseudoknot, tmp_path, "geometry")
-    geometry = predict_geometry(weights, [inputs])[0]
+    geometry = predict(weights, [inputs])[0].geometry
     true = np.linalg.norm(np.subtract(*beads[geometry.pairs.T, 1]), axis=1)
     assert np.median(np.abs(DISTANCES["cc"].edges[geometry.cc.argmax(1)] - true)) < 1
 
