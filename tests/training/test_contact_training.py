@@ -23,7 +23,7 @@ from drfold_lib.training.variants import mutate
 @pytest.fixture(scope="module")
 def aptamer(predicted, tmp_path_factory):
     folder = tmp_path_factory.mktemp("aptamer")
-    write_structure(predicted("knot"), folder / "knot.pdb")
+    write_structure(predicted("trna"), folder / "trna.pdb")
     return pack(folder, PackOptions(mutants=4, templates=False, contacts=True))
 
 
