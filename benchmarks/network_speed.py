@@ -13,17 +13,14 @@ import numpy as np
 import torch
 
 from drfold_lib.features.inputs import target_inputs
-from drfold_lib.features.secondary import predict_pairs
 from drfold_lib.networks.inference import predict
 from drfold_lib.networks.running import batch_shape
-
-#: ViennaRNA folds only this many residues, since its time is not the one measured.
-UNIT = 100
+from drfold_lib.training.samples import NO_PAIRS
 
 
 def random_inputs(length: int) -> dict[str, np.ndarray]:
     sequence = "".join(np.random.default_rng(length).choice(list("ACGU"), length))
-    return target_inputs((sequence,), predict_pairs((sequence[:UNIT],)))
+    return target_inputs((sequence,), NO_PAIRS)
 
 
 if __name__ == "__main__":
