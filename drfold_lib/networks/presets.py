@@ -79,9 +79,8 @@ PRESETS = {
         templates=True,
     ),
 }
-PRESETS["wide"] = replace(
+PRESETS["deep"] = replace(
     PRESETS["compact"],
     single_channels=64,
-    pair_channels=96,
-    levels=(Level(48, 24, 2, 2), Level(96, 48, 3, 3), Level(128, 64, 11, 0)),
+    levels=(Level(32, 16, 2, 2), Level(96, 48, 3, 3), Level(128, 64, 14, 0)),
 )

@@ -17,7 +17,7 @@ def _option(default: Any, text: str) -> Any:
 class Options:
     """A plain dataclass, since a bare training node has no pydantic."""
 
-    preset: str = _option("compact", "Network size: compact, wide, paper, resnet or tiny.")
+    preset: str = _option("compact", "Network size: compact, deep, paper, resnet or tiny.")
     kind: str = _option("both", "Heads to train: e2e, geometry, both or contacts.")
     init: Path | None = _option(None, "Weights to start from. Parts that they lack start fresh.")
     steps: int = _option(30_000, "Optimiser steps.")

@@ -6,7 +6,7 @@ cutoff: "2021-01-01"
 
 # Options of `drfold train` for every phase.
 options:
-  preset: wide
+  preset: deep
   crop: 448
   batch_pairs: 330000
   learning_rate: 0.0025
