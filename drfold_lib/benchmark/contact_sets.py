@@ -98,7 +98,7 @@ def _ours(chain: LabelledChain, weights: Sequence[Path]) -> dict[str, Map]:
     def predict(alignment: AlignmentFeatures | None) -> Map:
         predicted = predict_pairs(chain.chains, alignment=alignment)
         inputs = target_inputs(chain.chains, predicted, alignment=alignment)
-        return np.mean([predict_contacts(path, [inputs])[0] for path in weights], axis=0)
+        return predict_contacts(weights, [inputs])[0]
 
     maps = {SINGLE: predict(None)}
     if chain.alignment is not None:

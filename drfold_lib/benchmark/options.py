@@ -5,10 +5,11 @@ from pydantic import BaseModel, ConfigDict
 from drfold_lib.benchmark.our_runs import OUR_RUNS, WITH_ALIGNMENTS, WITH_PEERS, WITH_TEMPLATES
 from drfold_lib.errors import InputError
 from drfold_lib.metrics.scores import known_metrics
+from drfold_lib.networks.contact_weights import SHIPPED_CONTACT_WEIGHTS
 from drfold_lib.pipeline.settings import Count, Location, Settings
 
 #: A comparison is fair only with networks that have not learnt its targets.
-DEFAULT_SETTINGS = {"weights": "2020"}
+DEFAULT_SETTINGS = {"weights": "2020", "contacts_weights": SHIPPED_CONTACT_WEIGHTS}
 DEFAULT_METRICS = (
     *("tm", "rmsd", "lddt", "inf_all", "inf_wc"),
     *("clashscore", "bond_rmsd", "angle_rmsd", "sound"),

@@ -133,9 +133,11 @@ def benchmark(
 def _contact_scores(folder: Path, families: Path | None, config: Path | None, output: Path) -> str:
     from drfold_lib.benchmark.contact_sets import run_contact_sets
     from drfold_lib.benchmark.labelled_chains import CHAINS_FILE
+    from drfold_lib.benchmark.options import DEFAULT_SETTINGS
     from drfold_lib.pipeline.configuration import load_settings
 
-    settings = load_settings(config, {"targets": folder / CHAINS_FILE, "output": output})
+    places = {"targets": folder / CHAINS_FILE, "output": output}
+    settings = load_settings(config, places, DEFAULT_SETTINGS)
     table = run_contact_sets(folder, output, settings.contacts_weights, families)
     return table.round(3).to_string(index=False, na_rep="-")
 

@@ -125,6 +125,7 @@ def _run(
     sequence: str | None = None,
     no_library: bool = False,
 ) -> None:
+    from drfold_lib.networks.contact_weights import SHIPPED_CONTACT_WEIGHTS
     from drfold_lib.pipeline import launching
     from drfold_lib.pipeline.configuration import load_settings
     from drfold_lib.pipeline.default_library import default_library, library_note
@@ -138,7 +139,10 @@ def _run(
         name: value for name, value in options.items() if value is not None
     }
     given |= {"library": None} if no_library else {}
-    settings = load_settings(config, given, {"library": default_library(given["output"])})
+    defaults: dict[str, object] = {"library": default_library(given["output"])}
+    if request.product == "contacts":
+        defaults["contacts_weights"] = SHIPPED_CONTACT_WEIGHTS
+    settings = load_settings(config, given, defaults)
     if request.product == "models" and not no_library and (note := library_note(settings)):
         typer.echo(note)
     targets = None if sequence is None else [typed_target(sequence, settings.max_length)]

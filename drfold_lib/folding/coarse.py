@@ -21,3 +21,5 @@ class CoarseModel:
     origin: str
     #: The templates that shaped it, joined by commas.
     templates: str = ""
+    #: `fold`, `helices` or `guess`.
+    verdict: str = "guess"

@@ -1,10 +1,12 @@
-"""How well a model meets what the networks expect."""
+"""How far to trust a model: how well it meets what the networks expect, and how sure they are."""
+
+from collections.abc import Sequence
 
 import numpy as np
-from jaxtyping import Float
+from jaxtyping import Float, Int
 
 from drfold_lib.metrics.tm import distance_scale
-from drfold_lib.networks.predictions import GeometryPrediction
+from drfold_lib.networks.predictions import FramePrediction, GeometryPrediction
 from drfold_lib.structure.frames import C4
 from drfold_lib.structure.geometry import DISTANCES
 
@@ -13,6 +15,43 @@ _TOLERANCES, _NEIGHBOURS = (0.5, 1.0, 2.0, 4.0), 20.0
 #: A longer RNA is judged as one of this length. The networks' expected errors stop growing past
 #: their crops, so against a d0 that grew on, any long chain would look right.
 MAX_JUDGED = 720
+#: A fold is trusted from this confidence on. The TM-score is harsh on a short RNA, so it is also
+#: trusted if its pairs are and the mean expected error is within this many Å.
+_SURE_FOLD, _SMALL_ERROR = 0.5, 4.0
+#: Pairs are trusted from this expected F1 on.
+_SURE_PAIRS = 0.75
+#: The least d0 of an interface, in Å.
+_INTERFACE_SCALE = 4.0
+
+
+def verdict(confidence: float, pair_f1: float, error: Float[np.ndarray, "res res"]) -> str:
+    """`fold`; `helices` if the pairs are trusted and their arrangement is not; or `guess`."""
+    if confidence >= _SURE_FOLD or (pair_f1 >= _SURE_PAIRS and error.mean() <= _SMALL_ERROR):
+        return "fold"
+    return "helices" if pair_f1 >= _SURE_PAIRS else "guess"
+
+
+def aligned_error(members: Sequence[FramePrediction]) -> Float[np.ndarray, "res res"]:
+    """The ensemble's expected error in Å of residue j, when the model is laid on residue i."""
+    return sum(member.error.astype(np.float32) for member in members) / np.float32(len(members))
+
+
+def expected_pair_f1(
+    partners: Int[np.ndarray, " res"], geometry: GeometryPrediction, known: Int[np.ndarray, " res"]
+) -> float:
+    """Of a model's base pairs against the true ones. What the user gave is certain."""
+    i, j = geometry.pairs.T
+    chance = np.where((known[i] == -1) & (known[j] == -1), geometry.pairing, 0)
+    given = (known >= 0).sum() / 2
+    right = chance[partners[i] == j].sum() + given
+    return float(2 * right / max((partners >= 0).sum() / 2 + chance.sum() + given, 1))
+
+
+def interface_score(error: Float[np.ndarray, "res res"], chain: Int[np.ndarray, " res"]) -> float:
+    """As AlphaFold's ipTM: the other chains' expected score, seen from the surest residue."""
+    other = chain[:, None] != chain
+    scale = max(distance_scale(min(len(error), MAX_JUDGED)), _INTERFACE_SCALE)
+    return float(np.average(1 / (1 + (error / scale) ** 2), axis=1, weights=other).max())
 
 
 def predicted_lddt(

@@ -1,7 +1,6 @@
 """From the networks' predictions, and whatever else is known, to ranked coarse models."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 from functools import partial
 from itertools import chain, repeat
 
@@ -11,7 +10,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from drfold_lib.folding.agreement import agreed_fold
 from drfold_lib.folding.coarse import CoarseModel
-from drfold_lib.folding.confidence import predicted_lddt
+from drfold_lib.folding.confidence import expected_pair_f1, predicted_lddt, verdict
 from drfold_lib.folding.distance_restraints import share_missed
 from drfold_lib.folding.guides import (
     Guide,
@@ -27,13 +26,15 @@ from drfold_lib.folding.problem import CONSENSUS, Fold, Problem, fold_ensemble
 from drfold_lib.folding.ranking import describe, predicted_tm
 from drfold_lib.folding.restraints import EnergyTerms
 from drfold_lib.folding.settings import FoldSettings
-from drfold_lib.folding.similarity import is_distinct
+from drfold_lib.folding.similarity import is_distinct, quick_tm
 from drfold_lib.folding.sources import model_restraints
 from drfold_lib.networks.predictions import FramePrediction, GeometryPrediction
 from drfold_lib.parallel import side_by_side
 
 #: A model that misses all of the user's distances loses this share of its confidence.
 _MISSED = 0.5
+#: A later model stays below the first by this share of its confidence, if they are wholly unlike.
+_LATER = 0.1
 #: A template shaped a model if they agree in at least this share of the template's residues.
 _FOLLOWED = 0.4
 #: The guides' weight in their common fold, against that of one guide in its own.
@@ -64,7 +65,7 @@ def fold(
     bodies = (body.as_hit() for body in knowledge.bodies)
     evidence = [*(Guide(hit.name, hit.beads, hit.score, True) for hit in bodies), *templates]
 
-    def judge(each: Fold) -> CoarseModel:
+    def judge(each: Fold, first: CoarseModel | None = None) -> CoarseModel:
         """External models have no say: to resemble one of unknown worth proves nothing."""
         beads = each.frames.beads
         alike = tm_scores(beads, evidence)
@@ -72,6 +73,10 @@ def fold(
         confidence *= 1 - _MISSED * share_missed(
             knowledge.restraints, problem.sequence, each.frames
         )
+        if first is not None:
+            ceiling = first.confidence * (1 - _LATER * (1 - quick_tm(beads, first.beads)))
+            confidence = min(confidence, ceiling)
+        pair_f1 = expected_pair_f1(each.partners, problem.geometry, problem.known)
         followed = (
             guide.name
             for guide, score in zip(evidence, alike, strict=True)
@@ -85,14 +90,15 @@ def fold(
             predicted_lddt(beads, problem.geometry),
             each.origin,
             ",".join(dict.fromkeys(followed)),
+            verdict(confidence, pair_f1, problem.error),
         )
 
     folds = {judge(each): each for each in (own, *follow_templates(problem, own, templates))}
     ranked = _by_confidence(folds)
     if external:
         agreed = judge(agreed_fold(problem, folds[ranked[0]], ranked[0].confidence, external))
-        followed = map(judge, follow_guides(problem, own, external[: models - 1]))
-        ranked = [agreed, *_by_confidence([*ranked, *followed])]
+        rivals = (*folds.values(), *follow_guides(problem, own, external[: models - 1]))
+        ranked = [agreed, *_by_confidence(judge(each, agreed) for each in rivals)]
     chosen = ranked[:1]
     for model in ranked[1:]:
         if len(chosen) < models and is_distinct(model.beads, (m.beads for m in chosen)):
@@ -101,9 +107,8 @@ def fold(
     while len(chosen) < models:
         tried, other = next(others)
         if tried >= 2 * models or is_distinct(other.frames.beads, (m.beads for m in chosen)):
-            chosen.append(judge(other))
-    capped = (replace(m, confidence=min(m.confidence, chosen[0].confidence)) for m in chosen)
-    return _by_confidence(capped)
+            chosen.append(judge(other, chosen[0]))
+    return _by_confidence(chosen)
 
 
 def _by_confidence(models: Iterable[CoarseModel]) -> list[CoarseModel]:

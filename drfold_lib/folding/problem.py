@@ -9,6 +9,7 @@ from jaxtyping import Bool, Float, Int
 
 from drfold_lib.folding import sources
 from drfold_lib.folding.base_pairs import MIN_LOOP, are_formed, class_restraints, too_close
+from drfold_lib.folding.confidence import aligned_error
 from drfold_lib.folding.consensus import contact_restraints, mean_geometry
 from drfold_lib.folding.distance_restraints import distance_bounds, share_missed
 from drfold_lib.folding.guides import fill_gaps
@@ -78,10 +79,7 @@ class Problem:
         no_loop = knowledge.circular & (len(self.chain) - (j - i) <= MIN_LOOP)
         self.geometry.pairing[in_one_body(self.bodies, i, j) | no_loop] = 0
         self.partners, self.probability = likely_pairs(self.geometry, self.letters, self.known)
-        #: The ensemble's expected error in Å for each pair.
-        self.error: Float[np.ndarray, "res res"] = np.stack(
-            [member.error for member in members]
-        ).mean(0, dtype=np.float32)
+        self.error = aligned_error(members)
         self.restraints = [
             *knowledge.restraints,
             *contact_restraints(knowledge.contacts, self.partners),

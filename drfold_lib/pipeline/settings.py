@@ -60,8 +60,10 @@ class Settings(BaseModel):
     """The end-to-end ensemble: a weights file for each member. It overrules `weights`."""
     geometry_weights: Ensemble = Field(default_factory=_of_set)
     """The geometry ensemble: a weights file for each member. It overrules `weights`."""
-    contacts_weights: tuple[Location, ...] = Field(default_factory=lambda: SHIPPED_CONTACT_WEIGHTS)
-    """The contact ensemble, likewise. An empty list leaves contact maps out."""
+    contacts_weights: tuple[Location, ...] = Field(
+        default_factory=lambda: SHIPPED_CONTACT_WEIGHTS[:1]
+    )
+    """The contact ensemble, likewise; [] for no maps. `drfold contacts` takes all that ship."""
     withhold: Literal["secondary", "sequence"] | None = None
     """For ablations: an input that the networks do not get."""
     fold: FoldSettings = Field(default_factory=FoldSettings)

@@ -53,7 +53,7 @@ def predictions(targets):
     beads = [each.frames.beads[:, 1] for each in found]
     distances = [np.linalg.norm(each[:, None] - each, axis=-1) / 10 for each in beads]
     bins = [each.geometry.cc for each in found]
-    contacts = predict_contacts(SHIPPED_CONTACT_WEIGHTS[0], targets)
+    contacts = predict_contacts([SHIPPED_CONTACT_WEIGHTS[0]], targets)
     return list(zip(distances, bins, contacts, strict=True))
 
 

@@ -32,11 +32,11 @@ def test_the_resnet_is_blind_to_padding():
 
 @pytest.mark.parametrize("weights", SHIPPED_CONTACT_WEIGHTS, ids=lambda path: path.stem)
 def test_shipped_weights_know_a_hairpin(weights):
-    contacts = predict_contacts(weights, [inputs(HAIRPIN)])[0]
+    contacts = predict_contacts([weights], [inputs(HAIRPIN)])[0]
     np.testing.assert_array_equal(contacts, contacts.T)
     assert min(contacts[k, 19 - k] for k in range(8)) > 0.9
     assert contacts[0, 7:12].max() < CONTACT_THRESHOLD
-    assert predict_contacts(weights, [inputs("A")])[0].tolist() == [[1]]
+    assert predict_contacts([weights], [inputs("A")])[0].tolist() == [[1]]
 
 
 def test_no_held_out_entry_was_trained_on(shared):
@@ -52,7 +52,7 @@ def test_all_weights_fit_the_limit():
 
 def test_a_3d_network_is_not_taken_for_a_contact_network():
     with pytest.raises(InputError, match="no contact network"):
-        predict_contacts(SHIPPED_WEIGHTS[0], [inputs(HAIRPIN)])[0]
+        predict_contacts([SHIPPED_WEIGHTS[0]], [inputs(HAIRPIN)])[0]
 
 
 def test_inputs_and_the_list_of_weights_need_neither_pytorch_nor_viennarna():

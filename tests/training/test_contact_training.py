@@ -97,7 +97,7 @@ def test_a_contact_network_learns_one_structure(aptamer, tmp_path):
     weights = train([tmp_path / "set.npz"], tmp_path, Options(kind="contacts", steps=100, **small))
     example = aptamer.examples[0]
     (contacts,) = predict_contacts(
-        weights, [target_inputs((decode(example.letters),), example.predicted)]
+        [weights], [target_inputs((decode(example.letters),), example.predicted)]
     )
     assert classify([contacts], [contact_labels(aptamer.units[0], example.source)], 0.5).f1 > 0.85
 

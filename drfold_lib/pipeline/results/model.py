@@ -28,6 +28,8 @@ class Model:
     structure: Structure = field(repr=False)
     #: The predicted TM-score.
     confidence: float
+    #: How far to trust it: `fold`, `helices` or `guess`.
+    verdict: str
     #: The predicted lDDT, from 0 to 100.
     residue_confidence: Float[np.ndarray, " res"] = field(repr=False)
     #: Canonical partners, from 0, or -1.
@@ -52,6 +54,7 @@ class Model:
         return cls(
             structure=structure,
             confidence=coarse.confidence,
+            verdict=coarse.verdict,
             residue_confidence=coarse.residue_confidence,
             partners=canonical_partners(structure),
             energy=coarse.energy,

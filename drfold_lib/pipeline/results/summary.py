@@ -20,7 +20,7 @@ from drfold_lib.report.page import index_page, viewer_files, viewer_version
 
 _COLUMNS = ("id", "status", "length", "confidence", "message", "folder")
 #: These are in a summary of models even when no target has any.
-_OF_BEST_MODEL = ("pairs", "plddt", "template")
+_OF_BEST_MODEL = ("pairs", "plddt", "template", "verdict")
 _INDEX = "index.html"
 _UNFINISHED = "the run ended before this target did; run the same command again"
 _EARLIER = "the files in its folder are from an earlier run"

@@ -18,9 +18,8 @@ def predict_maps(tasks: list[Task]) -> list[Arrays]:
     from drfold_lib.networks.contacts import predict_contacts
 
     inputs, first = list(map(_inputs, tasks)), tasks[0]
-    files = map(first.file, first.setting("contacts_weights"))
-    members = [predict_contacts(weights, inputs, first.setting("float32")) for weights in files]
-    return [{"map": np.mean(maps, axis=0)} for maps in zip(*members, strict=True)]
+    ensemble = list(map(first.file, first.setting("contacts_weights")))
+    return [{"map": each} for each in predict_contacts(ensemble, inputs, first.setting("float32"))]
 
 
 def _inputs(task: Task) -> dict[str, np.ndarray]:

@@ -1,6 +1,10 @@
 """The sound models of a target, best first, published with their tables."""
 
+import json
 from collections.abc import Collection, Sequence
+
+import numpy as np
+from jaxtyping import Float
 
 from drfold_lib.features.pair_channels import PairChannels
 from drfold_lib.folding.coarse import CoarseModel
@@ -21,12 +25,13 @@ from drfold_lib.pipeline.stages.shared_formats import saved_bytes, table_file
 from drfold_lib.pipeline.stages.shared_models import NoSoundModelError, kept_models
 from drfold_lib.pipeline.stages.templates import template_table
 from drfold_lib.pipeline.task import Task
+from drfold_lib.structure.nucleotides import chain_index
 from drfold_lib.targets.restraints import UNBOUNDED, residue_labels
 from drfold_lib.targets.target import Restraint
 
 _FILES = (
     r"model_\d+\.(pdb|cif)|(models|templates|restraints|reactivities)\.tsv"
-    r"|seq\.fasta|(geo|e2e_\d+)\.npy"
+    r"|pae\.json|seq\.fasta|(geo|e2e_\d+)\.npy"
 )
 
 
@@ -53,7 +58,11 @@ def sound_models(task: Task) -> tuple[list[Model], str]:
 
 
 def _model_files(task: Task) -> Contents:
+    from drfold_lib.folding.confidence import aligned_error, interface_score
+
     models, message = sound_models(task)
+    frames = task.records("e2e", FramePrediction)
+    error = aligned_error(frames)
     ranked = list(enumerate(models, start=1))
     files = {
         name: saved_bytes(model.save, name)
@@ -62,18 +71,17 @@ def _model_files(task: Task) -> Contents:
     }
     files |= table_file(
         "models.tsv",
-        ("rank", "confidence", "energy", "origin", "templates"),
+        ("rank", "confidence", "energy", "origin", "templates", "verdict"),
         [
-            (rank, each.confidence, each.energy, each.origin, each.templates)
+            (rank, each.confidence, each.energy, each.origin, each.templates, each.verdict)
             for rank, each in ranked
         ],
     )
-    files |= template_table(task) | _restraint_table(task.restraints, models)
+    files |= _pae_file(error) | template_table(task) | _restraint_table(task.restraints, models)
     files |= _reactivity_table(task.given("reactivities") or (), models[0])
     if task.setting("work_folder"):
         from drfold_lib.folding.work_folder_writing import work_folder_files
 
-        frames = task.records("e2e", FramePrediction)
         geometries = task.records("geometry", GeometryPrediction)
         files |= work_folder_files(task.planned.folder, task.chains, frames, geometries)
     best = models[0]
@@ -81,8 +89,21 @@ def _model_files(task: Task) -> Contents:
         "pairs": best.pairs,
         "plddt": float(best.residue_confidence.mean()),
         "template": best.templates,
+        "verdict": best.verdict,
     }
+    if len(task.chains) > 1:
+        columns["interface_confidence"] = interface_score(error, chain_index(task.chains))
     return Contents(files, message, best.confidence, columns)
+
+
+def _pae_file(error: Float[np.ndarray, "res res"]) -> dict[str, bytes]:
+    """In the form of AlphaFold's database."""
+    rounded = error.astype(float).round(1)
+    document = {
+        "predicted_aligned_error": rounded.tolist(),
+        "max_predicted_aligned_error": rounded.max(),
+    }
+    return {"pae.json": json.dumps([document], separators=(",", ":")).encode()}
 
 
 def _restraint_table(restraints: Sequence[Restraint], models: list[Model]) -> dict[str, bytes]:
@@ -119,7 +140,7 @@ def _with_work_folder(has: Collection[str]) -> bool:
 STAGE = Stage(
     name="rank",
     reads=("alignment", "secondary", "templates", "e2e", "geometry", "fold", "minimise"),
-    reads_only_if={"e2e": _with_work_folder, "geometry": _with_work_folder},
+    reads_only_if={"geometry": _with_work_folder},
     given=("known", "restraints", "reactivities"),
     settings=("work_folder",),
     outputs=(Output("models", _FILES, _model_files),),
