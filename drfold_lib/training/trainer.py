@@ -144,6 +144,9 @@ class _Task(lightning.LightningModule):
         if not self.replayed:
             optimizer.zero_grad()
 
+    def on_validation_model_zero_grad(self) -> None:
+        """Lightning would free the gradients here, and the graphs would go on writing to them."""
+
     def validation_step(self, batch: Batch) -> None:
         with torch.compiler.set_stance("force_eager") if self.options.compile else nullcontext():
             output = self.network(batch, with_frames=self.options.frames_rate > 0)
