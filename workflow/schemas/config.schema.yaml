@@ -115,7 +115,7 @@ properties:
     title: Geometry Weights
     type: array
   contacts_weights:
-    description: The contact ensemble, likewise. An empty list leaves contact maps out.
+    description: The contact ensemble, likewise; [] for no maps. `drfold contacts` takes all that ship.
     items:
       format: path
       type: string
