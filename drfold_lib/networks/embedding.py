@@ -7,7 +7,7 @@ from torch.nn import functional
 
 from drfold_lib.features.evidence import COUPLING_CHANNELS, PROFILE_CHANNELS, STEM_CHANNELS
 from drfold_lib.features.inputs import OFFSET_BINS, PAIR_CHANNELS, PATH_BINS
-from drfold_lib.networks.layers import normalise, zero_linear
+from drfold_lib.networks.layers import in_bands, normalise, zero_linear
 from drfold_lib.structure.nucleotides import LETTERS
 
 _CONTEXT = 7
@@ -50,14 +50,19 @@ class Embedding(nn.Module):
         one_hot = [functional.one_hot(letters, len(LETTERS)), functional.one_hot(inputs["ends"], 4)]
         residues = torch.cat(one_hot, dim=-1) * inputs["mask"][..., None]
         single = functional.relu(self.context(residues.mT).mT)
-        rows, columns = self.sides(single).chunk(2, dim=-1)
-        tables = (
-            _rows(self.letter_pairs.weight, letters[:, :, None] * len(LETTERS) + letters[:, None])
-            + _rows(self.offset.weight, inputs["offset"])
-            + _rows(self.path.weight, inputs["path"])
-        )
-        pair = self.channels(inputs["channels"]) + rows[:, :, None] + columns[:, None]
-        return single, pair + tables.to(pair.dtype)
+        first, second = self.sides(single).chunk(2, dim=-1)
+
+        def embedded(rows: slice) -> Tensor:
+            both = letters[:, rows, None] * len(LETTERS) + letters[:, None]
+            tables = (
+                _rows(self.letter_pairs.weight, both)
+                + _rows(self.offset.weight, inputs["offset"][:, rows])
+                + _rows(self.path.weight, inputs["path"][:, rows])
+            )
+            sides = first[:, rows, None] + second[:, None]
+            return self.channels(inputs["channels"][:, rows]) + sides + tables.to(sides.dtype)
+
+        return single, in_bands(embedded, inputs["path"])
 
 
 class ShortcutEmbedding(nn.Module):

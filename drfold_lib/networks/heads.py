@@ -7,7 +7,7 @@ from jaxtyping import Float, Int
 from torch import Tensor, nn
 from torch.nn import functional
 
-from drfold_lib.networks.layers import zero_linear
+from drfold_lib.networks.layers import in_bands, zero_linear
 from drfold_lib.networks.transformer import MASKED_LOGIT
 
 _TYPICAL_DISTANCE = 20.0
@@ -51,7 +51,10 @@ class ContactHead(nn.Module):
     def forward(
         self, pair: Float[Tensor, "batch res res channel"]
     ) -> Float[Tensor, "batch res res"]:
-        logits = self.out(self.hidden(pair.to(self.hidden.weight.dtype)).relu_())[..., 0].float()
+        def one_sided(rows: slice) -> Tensor:
+            return self.out(self.hidden(pair[:, rows].to(self.hidden.weight.dtype)).relu_())
+
+        logits = in_bands(one_sided, pair)[..., 0].float()
         return logits + logits.mT + _CONTACT_PRIOR
 
 
@@ -79,9 +82,11 @@ class LayoutHead(nn.Module):
     def forward(
         self, pair: Float[Tensor, "batch res res channel"], mask: Float[Tensor, "batch res"]
     ) -> Layout:
-        hidden = self.hidden(pair).relu_().flatten(0, 2)
-        raw = (self.out.weight @ hidden.T).view(6, *pair.shape[:3]).float()
-        *direction, error, distance, pairing = raw.unbind()
+        def raw(rows: slice) -> Tensor:
+            hidden = self.hidden(pair[:, rows]).relu_()
+            return (self.out.weight @ hidden.flatten(0, 2).T).view(6, *hidden.shape[:3])
+
+        *direction, error, distance, pairing = in_bands(raw, pair, axis=2).float().unbind()
         distance = _TYPICAL_DISTANCE * distance.clamp(max=3).exp()
         pairing = pairing + pairing.mT + MASKED_LOGIT * (1 - mask[:, None])
         return Layout(

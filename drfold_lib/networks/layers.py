@@ -3,10 +3,14 @@
 from collections.abc import Callable
 from typing import Any
 
+import torch
 from jaxtyping import Float
 from torch import Tensor, nn
 from torch.nn import functional
 from torch.utils.checkpoint import checkpoint
+
+#: So many pairs' channels fit in a CPU's cache.
+_BAND_PAIRS = 2**14
 
 
 def zero_linear(inputs: int, outputs: int) -> nn.Linear:
@@ -19,6 +23,23 @@ def zero_linear(inputs: int, outputs: int) -> nn.Linear:
 def normalise(x: Float[Tensor, "*any channel"]) -> Float[Tensor, "*any channel"]:
     """Layer normalisation. Its scale and shift are left to the linear layer that follows."""
     return functional.layer_norm(x, x.shape[-1:])
+
+
+def in_bands(compute: Callable[[slice], Tensor], like: Tensor, axis: int = 1) -> Tensor:
+    """`compute(rows)` for all rows of the pair map `like`, which are this `axis` of the result.
+
+    A prediction on a CPU takes a few rows at a time, so that no step in between fills the memory.
+    """
+    side = like.shape[1]
+    if torch.is_grad_enabled() or not like.is_cpu or side**2 <= _BAND_PAIRS:
+        return compute(slice(None))
+    rows = -(-_BAND_PAIRS // side)
+    for start in range(0, side, rows):
+        band = compute(slice(start, start + rows))
+        if not start:
+            whole = band.new_empty(*band.shape[:axis], side, *band.shape[axis + 1 :])
+        whole.narrow(axis, start, band.shape[axis]).copy_(band)
+    return whole
 
 
 def run_block(block: Callable[..., Any], recompute: bool, *inputs: Tensor) -> Any:
@@ -55,9 +76,20 @@ class TriangleProduct(nn.Module):
         self, pair: Float[Tensor, "batch res res channel"]
     ) -> Float[Tensor, "batch res res channel"]:
         """`pair` is normalised, and zero at padding."""
-        side, channels = pair.shape[2:]
-        columns = pair.reshape(-1, channels).T
-        edges = (self.value.weight @ columns) * (self.gate.weight @ columns).sigmoid_()
-        left, right = edges.view(2, -1, side, side).unbind()
-        product = left @ right.mT if self.outgoing else left.mT @ right
-        return self.out(normalise(product.view(self.out.in_features, -1).T)).view(pair.shape)
+        return self.update(self.product(pair))
+
+    def product(
+        self, pair: Float[Tensor, "batch res res channel"]
+    ) -> Float[Tensor, "hidden batch res res"]:
+        def edges(rows: slice) -> Tensor:
+            columns = pair[:, rows].flatten(0, 2).T
+            gated = (self.value.weight @ columns) * (self.gate.weight @ columns).sigmoid_()
+            return gated.view(-1, *pair[:, rows].shape[:3])
+
+        left, right = in_bands(edges, pair, axis=2).unflatten(0, (2, -1)).unbind()
+        return left @ right.mT if self.outgoing else left.mT @ right
+
+    def update(
+        self, product: Float[Tensor, "hidden batch row res"]
+    ) -> Float[Tensor, "batch row res channel"]:
+        return self.out(normalise(product.flatten(1).T)).unflatten(0, product.shape[1:])

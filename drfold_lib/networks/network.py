@@ -35,7 +35,8 @@ class Output:
     #: Normalised, for `Network.binned` to read.
     pair: Float[Tensor, "batch res res pair_channel"]
     layout: Layout
-    #: Frames after each iteration of the structure module; empty if it did not run.
+    #: Frames after each iteration of the structure module, or the layout's own if there is none.
+    #: Empty if none were asked for.
     trajectory: list[Rigid]
 
     def row(self, index: int) -> "Output":
@@ -64,7 +65,9 @@ class Network(nn.Module):
         self.binned = BinnedHead(
             pair, BIN_COUNTS if preset.geometry else {"e2e": len(E2E_EDGES) + 1}
         )
-        self.structure = StructureModule(preset) if preset.end_to_end else None
+        self.structure = (
+            StructureModule(preset) if preset.end_to_end and preset.structure_iterations else None
+        )
         self.resnet = ResNet(pair, preset.residual_blocks) if preset.residual_blocks else None
         self.evidence = EvidenceEmbedding(embedded) if preset.evidence or preset.contacts else None
         self.contacts = ContactHead(pair) if preset.contacts else None
@@ -104,12 +107,12 @@ class Network(nn.Module):
             single, pair = run_block(block, recompute, single, pair, mask)
         pair, layout = self.read(pair, templates, mask)
         trajectory = []
-        if with_frames and self.structure is not None:
+        if with_frames and self.preset.end_to_end:
             with torch.autocast(mask.device.type, enabled=False):
-                start = (
-                    place(layout, mask) if self.preset.start_from_pairs else Rigid.identity(mask)
-                )
-                trajectory = self.structure(single.float(), pair.float(), mask, start)
+                laid_out = self.preset.start_from_pairs or self.structure is None
+                trajectory = [place(layout, mask) if laid_out else Rigid.identity(mask)]
+                if self.structure is not None:
+                    trajectory = self.structure(single.float(), pair.float(), mask, *trajectory)
         return Output(single, pair, layout, trajectory)
 
     def embed(self, inputs: dict[str, Tensor]) -> tuple[Tensor, Tensor, Tensor | None]:

@@ -24,6 +24,7 @@ class Preset:
     residual_blocks: int = 0
     recycles: int = 3
     structure_channels: int = 128
+    #: With none, the end-to-end model is the pair track's own layout.
     structure_iterations: int = 5
     point_heads: int = 8
     #: Start the structure module from the pair track's own layout, not from one point.

@@ -11,11 +11,16 @@ from torch import Tensor, nn
 from drfold_lib.networks.layers import (
     Transition,
     TriangleProduct,
+    in_bands,
     normalise,
     run_block,
     zero_linear,
 )
 from drfold_lib.networks.presets import Level
+
+
+def _masked(pair: Tensor, mask: Tensor) -> Tensor:
+    return in_bands(lambda rows: normalise(pair[:, rows]) * mask[:, rows], pair)
 
 
 class PairBlock(nn.Module):
@@ -31,10 +36,17 @@ class PairBlock(nn.Module):
     def forward(
         self, pair: Float[Tensor, "batch res res channel"], mask: Float[Tensor, "batch res res 1"]
     ) -> Float[Tensor, "batch res res channel"]:
-        normalised = normalise(pair) * mask
+        normalised = _masked(pair, mask)
+        product = self.triangle.product(normalised)
         local = self.convolution(normalised.permute(0, 3, 1, 2)).relu_().permute(0, 2, 3, 1)
-        pair = pair + self.mix(local) + self.triangle(normalised)
-        return pair + self.transition(pair)
+        del normalised
+
+        def updated(rows: slice) -> Tensor:
+            mixed = pair[:, rows] + self.mix(local[:, rows])
+            mixed = mixed + self.triangle.update(product[:, :, rows])
+            return mixed + self.transition(mixed)
+
+        return in_bands(updated, pair)
 
 
 class Pyramid(nn.Module):
@@ -68,6 +80,7 @@ class Pyramid(nn.Module):
             return pair
         coarse = self.inner(self.coarsen(pair, mask), mask[:, ::2, ::2].contiguous(), recompute)
         pair, bypassing = self.refine(pair, coarse)
+        del coarse
         for block in self.blocks[self.turn :]:
             pair = run_block(block, recompute, pair, mask)
         return torch.cat([pair, bypassing], dim=-1)
@@ -75,7 +88,7 @@ class Pyramid(nn.Module):
     def coarsen(
         self, pair: Float[Tensor, "batch res res channel"], mask: Float[Tensor, "batch res res 1"]
     ) -> Float[Tensor, "batch half half coarse_channel"]:
-        tiles = (normalise(pair) * mask).unflatten(2, (-1, 2)).unflatten(1, (-1, 2))
+        tiles = _masked(pair, mask).unflatten(2, (-1, 2)).unflatten(1, (-1, 2))
         # A view would cost the next block a compilation of its own.
         return self.down(tiles.transpose(2, 3).flatten(3)).clone()
 
@@ -85,8 +98,10 @@ class Pyramid(nn.Module):
         coarse: Float[Tensor, "batch half half coarse_channel"],
     ) -> tuple[Float[Tensor, "batch res res channel"], Float[Tensor, "batch res res channel"]]:
         """`pair` with what joins it, and what bypasses the last blocks."""
-        joining, bypassing = (
-            tiles.transpose(2, 3).reshape(pair.shape)
-            for tiles in self.up(normalise(coarse)).unflatten(-1, (2, 2, 2, -1)).unbind(3)
-        )
+
+        def spread(rows: slice) -> Tensor:
+            tiles = self.up(normalise(coarse[:, rows])).unflatten(-1, (2, 2, 2, -1))
+            return tiles.permute(3, 0, 1, 4, 2, 5, 6)
+
+        joining, bypassing = in_bands(spread, coarse, axis=2).reshape(2, *pair.shape).unbind()
         return pair + joining, bypassing

@@ -76,7 +76,8 @@ def run_network(
     network: Network, targets: Sequence[Inputs], shift: int, with_frames: bool, float32: bool
 ) -> Iterator[Output]:
     """For each target in turn, an output of one row, which starts `shift` places in."""
-    network.to("cuda" if on_gpu() else "cpu")
+    if next(network.parameters()).is_cuda != on_gpu():
+        network.to("cuda" if on_gpu() else "cpu")
     for (rows, side), alike in groupby(targets, lambda inputs: batch_shape(len(inputs["mask"]))):
         while waiting := list(islice(alike, rows)):
             outputs: dict[int, Output] = {}

@@ -29,7 +29,9 @@ class Options:
     )
     crop: int = _option(200, "Most residues in a sample.")
     batch_pairs: int = _option(20_000, "Residue pairs in a batch; short samples fill it together.")
-    frames_rate: float = _option(1.0, "Share of the steps that also train the structure module.")
+    frames_rate: float = _option(
+        1.0, "Share of the steps that also train the structure module; with 0 there is none."
+    )
     chimera_rate: float = _option(0.3, "Share of the 3D samples that are grafted from several.")
     pairing_rate: float = _option(
         0.22, "Share of the samples whose base pairs alone are known, if the data has any."

@@ -4,7 +4,7 @@ import json
 import time
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -102,7 +102,7 @@ class _Task(lightning.LightningModule):
             compile_parts(self.network)
             self.losses = compiled(losses)
         # A graph holds one way through the network, and cannot hold the placing of frames.
-        varies = self.network.preset.recycles or (options.frames_rate and self.network.structure)
+        varies = self.network.preset.recycles or self.network.structure
         if self.device.type == "cuda" and not (
             varies or options.checkpointing or options.devices > 1
         ):
@@ -206,7 +206,8 @@ def train(
     dataset = _load(data, options)
     provenance: dict[str, Any] = {"data_sha256": [*map(checksum, data)], "version": __version__}
     provenance["options"] = {k: v for k, v in asdict(options).items() if k not in _INCIDENTAL}
-    network = Network(PRESETS[options.preset].with_heads(options.kind))
+    preset = PRESETS[options.preset].with_heads(options.kind)
+    network = Network(preset if options.frames_rate else replace(preset, structure_iterations=0))
     if options.init is not None:
         earlier, provenance["started_from"] = load_weights(options.init)
         try:
