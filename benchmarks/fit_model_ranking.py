@@ -1,21 +1,27 @@
-"""Fit folding/ranking.json, which predicts a fold's TM-score, on the training set alone.
+"""Fit folding/ranking.json, which predicts a fold's TM-score, on RNAs that the weights never learnt.
 
-    python benchmarks/fit_model_ranking.py TRAIN.npz [TARGETS]
+    python benchmarks/fit_model_ranking.py LIB SHEET [SHEET ...]
 
-Each target is a training chain, drawn by cluster weight. A third are folded with no templates, a
-third with those of other entries, and a third with those of at most 80% identity.
+The sheets are those of validation_sheet.py, and LIB is a library of older entries. Each target is
+folded by the set `2020`, with the library and without. The printed figures are cross-validated: each
+target is judged by a fit that left out its tenth of the targets.
 """
 
 import json
 import sys
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from scipy.optimize import least_squares
 from scipy.special import expit
 
 from drfold_lib.features.inputs import target_inputs
+from drfold_lib.features.secondary import predict_pairs
+from drfold_lib.features.templates.compatibility import without_broken_stems
+from drfold_lib.features.templates.library import Library
 from drfold_lib.features.templates.search import search
 from drfold_lib.folding.fold import alternatives, follow_templates
 from drfold_lib.folding.guides import gather_guides, tm_scores
@@ -25,74 +31,86 @@ from drfold_lib.folding.ranking import COEFFICIENTS, describe
 from drfold_lib.folding.settings import FoldSettings
 from drfold_lib.folding.similarity import quick_tm
 from drfold_lib.networks.inference import predict
-from drfold_lib.networks.predictions import SHIPPED_WEIGHTS
-from drfold_lib.structure.nucleotides import decode
-from drfold_lib.training.alignments import unit_library
-from drfold_lib.training.dataset import Dataset
+from drfold_lib.networks.predictions import shipped_weights
+from drfold_lib.structure.model import Structure
+from drfold_lib.structure.nucleotides import encode
+from drfold_lib.structure.reading import read_structure
 
 #: Differences within a target decide the ranking, so they count this many times more.
 WITHIN = 3.0
+RIDGE, PARTS = 0.1, 10
+#: The columns that are not features.
+FACTS = ["target", "length", "chain_count", "library", "competes", "tm"]
 
 
-def judged_folds(data: Dataset, count: int) -> list[list[tuple[dict[str, float], float]]]:
-    """For each target, each fold's features and true score."""
-    library = unit_library(data.units)
-    own = [
-        example
-        for example in data.examples
-        if np.array_equal(example.letters, data.units[example.unit].letters)
-        and not example.chain.any()
-        and np.isfinite(data.units[example.unit].beads).mean() > 0.9
-    ]
-    rng = np.random.default_rng(0)
-    weights = np.array([example.weight * min(len(example.letters), 80) ** 1.5 for example in own])
-    targets = []
-    for number, index in enumerate(rng.choice(len(own), count, False, weights / weights.sum())):
-        example, unit = own[index], data.units[own[index].unit]
-        chains, hits = (decode(example.letters),), []
-        if number % 3:
-            allowed = library.names != unit.entry
-            if number % 3 == 1:
-                near = search(library, chains, example.predicted, allowed=allowed, count=40)
-                allowed[[hit.template for hit in near if hit.identity > 0.8]] = False
-            hits = search(library, chains, example.predicted, allowed=allowed)
-        inputs = target_inputs(chains, example.predicted, None, hits)
-        frames = [predict(path, [inputs])[0].frames for path in SHIPPED_WEIGHTS]
-        geometries = [predict(path, [inputs])[0].geometry for path in SHIPPED_WEIGHTS]
+def judged_folds(native: Structure, library: Library) -> Iterator[dict[str, float]]:
+    """Each fold's features and true score."""
+    chains, predicted = native.chains, predict_pairs(native.chains)
+    found = without_broken_stems(search(library, chains, predicted), encode(native.sequence))
+    # Two copies of a chain may stand in either order.
+    copies = len(chains) if len(set(chains)) == 1 else 1
+    truths = [np.roll(native.beads, k * len(chains[0]), axis=0) for k in range(copies)]
+    for with_library, hits in enumerate(([], found)):
+        inputs = target_inputs(chains, predicted, None, hits)
+        heads = (predict(path, [inputs])[0] for path in shipped_weights("2020"))
+        frames, geometries = map(list, zip(*heads, strict=True))
         knowledge = Knowledge(hits=hits)
         problem = Problem(chains, frames, geometries, knowledge, FoldSettings(), 0)
-        first = fold_ensemble(problem, frames)
-        guides = gather_guides(knowledge, first.frames.beads)
-        folds = [first, *follow_templates(problem, first, guides)]
-        folds += islice(alternatives(problem, first), 1 if hits else 3)
-        targets.append(
-            [
-                (
-                    describe(problem, fold, first, guides, tm_scores(fold.frames.beads, guides)),
-                    quick_tm(fold.frames.beads, unit.beads),
-                )
-                for fold in folds
-            ]
-        )
-    return targets
+        own = fold_ensemble(problem, frames)
+        guides = gather_guides(knowledge, own.frames.beads)
+        rivals = [own, *follow_templates(problem, own, guides)]
+        for fold in (*rivals, *islice(alternatives(problem, own), 1 if hits else 3)):
+            beads = fold.frames.beads
+            yield describe(problem, fold, own, guides, tm_scores(beads, guides)) | {
+                "length": len(native),
+                "chain_count": len(chains),
+                "library": with_library,
+                "competes": fold in rivals,
+                "tm": max(quick_tm(beads, truth) for truth in truths),
+            }
 
 
-def fit(targets: list[list[tuple[dict[str, float], float]]]) -> dict[str, float]:
-    rows = [row for target in targets for row in target]
-    group = np.repeat(np.arange(len(targets)), [len(target) for target in targets])
-    features = np.array([list(features.values()) for features, _ in rows])
-    true = np.array([score for _, score in rows])
+def fit(folds: pd.DataFrame) -> pd.Series:
+    features, true = folds.drop(columns=FACTS), folds["tm"].to_numpy()
+    group, values = folds.groupby(["target", "library"]).ngroup().to_numpy(), features.to_numpy()
+    share = np.bincount(group)[group] ** -0.5
 
     def residuals(factors: np.ndarray) -> np.ndarray:
-        miss = expit(features @ factors) - true
-        mean = (np.bincount(group, miss) / np.bincount(group))[group]
-        return np.r_[mean, WITHIN * (miss - mean), 0.1 * factors]
+        miss = expit(values @ factors) - true
+        mean = np.bincount(group, miss)[group] * share**2
+        return np.r_[share * mean, share * WITHIN * (miss - mean), RIDGE * factors]
 
-    factors = least_squares(residuals, np.zeros(features.shape[1])).x
-    return dict(zip(rows[0][0], factors.round(3).tolist(), strict=True))
+    return pd.Series(least_squares(residuals, np.zeros(values.shape[1])).x, features.columns)
+
+
+def first_models(folds: pd.DataFrame) -> pd.DataFrame:
+    """Each target's most confident fold, with and without the library."""
+    part, features = folds["target"] % PARTS, folds.drop(columns=FACTS)
+    judged = [expit(features[part == k] @ fit(folds[part != k])) for k in range(PARTS)]
+    rivals = folds.assign(confidence=pd.concat(judged)).query("competes")
+    return rivals.loc[rivals.groupby(["target", "library"])["confidence"].idxmax()]
+
+
+def report(first: pd.DataFrame) -> None:
+    first = first.assign(error=first["confidence"] - first["tm"])
+    lengths = pd.cut(first["length"], [0, 50, 100, 200, np.inf])
+    print(first.groupby(["library", lengths], observed=True)["error"].agg(["size", "mean"]))
+    by_kind = first.groupby(["chain_count", "library"])
+    spearman = by_kind.apply(lambda rows: rows["tm"].corr(rows["confidence"], "spearman"))
+    print(by_kind["tm"].agg(["size", "mean"]).assign(spearman=spearman))
 
 
 if __name__ == "__main__":
-    count = int(sys.argv[2]) if len(sys.argv) > 2 else 210
-    fitted = fit(judged_folds(Dataset.load(Path(sys.argv[1])), count))
-    COEFFICIENTS.write_text(json.dumps(fitted, indent=2) + "\n")
+    library = Library.open(Path(sys.argv[1]))
+    natives = [
+        read_structure(Path(sheet).parent / name)
+        for sheet in sys.argv[2:]
+        for name in pd.read_csv(sheet, sep="\t")["native"]
+    ]
+    folds = pd.DataFrame(
+        row | {"target": number}
+        for number, native in enumerate(natives)
+        for row in judged_folds(native, library)
+    )
+    report(first_models(folds))
+    COEFFICIENTS.write_text(json.dumps(fit(folds).round(3).to_dict(), indent=2) + "\n")

@@ -76,15 +76,15 @@ def folded(data: Path, scratch: Path, knots: bool) -> Iterator[Case]:
     from drfold_lib.folding.knowledge import Knowledge
     from drfold_lib.folding.settings import FoldSettings
     from drfold_lib.networks.inference import predict
-    from drfold_lib.networks.predictions import SHIPPED_WEIGHTS
+    from drfold_lib.networks.predictions import shipped_weights
 
     for name, native in short_chains(data, scratch):
         chains, known = native.chains, canonical_partners(native) if knots else None
         if known is not None and not crossing_pairs(known):
             continue
         inputs = target_inputs(chains, predict_pairs(chains, known), known)
-        frames = [predict(weights, [inputs])[0].frames for weights in SHIPPED_WEIGHTS]
-        geometries = [predict(weights, [inputs])[0].geometry for weights in SHIPPED_WEIGHTS]
+        frames = [predict(weights, [inputs])[0].frames for weights in shipped_weights("2020")]
+        geometries = [predict(weights, [inputs])[0].geometry for weights in shipped_weights("2020")]
         (best,) = fold(chains, frames, geometries, FoldSettings(), 1, 0, Knowledge(known))
         yield Case("all", name, Structure.from_beads(chains, best.beads), native, best.partners)
 

@@ -15,7 +15,7 @@ from drfold_lib.structure.frames import Frames
 #: its beads about as far.
 _QUATERNION_LENGTH = 6.0
 #: The fall in energy, for each residue and step, that counts as converged.
-_TOLERANCE = 2e-4
+_TOLERANCE = 3e-3
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Float, Int
 
-#: Distance tables have knots at `KNOT_SHIFT * (exp(KNOT_STEP * k) - 1)` Å: 0.5 Å apart at 8 Å, and
-#: wider as predictions blur, out to 118 Å.
-KNOT_SHIFT, KNOT_STEP = 5.0, 0.04
-KNOTS = KNOT_SHIFT * np.expm1(KNOT_STEP * np.arange(81))
+#: A distance of d Å is at knot `KNOT_SCALE * d / (d + KNOT_SHIFT)` of its table. The knots are
+#: 0.5 Å apart at 8 Å, and wider as predictions blur, out to 120 Å.
+KNOT_SHIFT, KNOT_SCALE = 30.0, 100.0
+KNOTS = KNOT_SHIFT * np.arange(81) / (KNOT_SCALE - np.arange(81))
 
 
 class Tables(NamedTuple):
@@ -21,6 +21,13 @@ class Tables(NamedTuple):
 
     beads: Int[np.ndarray, "term bead"]
     energies: Float[np.ndarray, "term knot"]
+    #: The four energies that each term last read, and then the number of the second. A term seldom
+    #: leaves them in one step, and a long RNA's tables are too large for the cache.
+    held: Float[np.ndarray, "5 term"]
+
+    @classmethod
+    def of(cls, beads: np.ndarray, energies: np.ndarray) -> "Tables":
+        return cls(beads, energies.astype(np.float32), np.full((5, len(beads)), -1, np.float32))
 
 
 class Positions(NamedTuple):

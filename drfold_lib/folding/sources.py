@@ -17,9 +17,9 @@ _VIRTUAL_BOND = (3.7, 3.95)
 _ACROSS_PAIR = {(N, N): 8.92, (C4, C4): 15.05, (C4, N): 12.04, (N, C4): 12.04}
 _PAIR_SLACK = 0.1
 #: Most FAPE terms for each residue and model.
-_POSITIONS_PER_RESIDUE = 48
+_POSITIONS_PER_RESIDUE = 24
 #: A pair is restrained if it is at least this likely to be in range.
-_MIN_IN_RANGE = 0.3
+_MIN_IN_RANGE = 0.6
 #: Floors under the density for each Å and under a dihedral's probability, which bound the energies.
 _DENSITY_FLOOR, _DIHEDRAL_FLOOR = 0.01 / (KNOTS + 5), 0.02
 #: Densities are smoothed over this share of a bin's width.
@@ -54,7 +54,7 @@ def geometry_restraints(
             (j, dihedral.outer),
         )
         beads = np.stack([bead_index(end[kept], kind) for end, kind in corners], axis=1)
-        restraints.dihedrals.append(Tables(beads, energies.astype(np.float32)))
+        restraints.dihedrals.append(Tables.of(beads, energies))
     return restraints
 
 
@@ -80,9 +80,7 @@ def _distances(
     kept = probability[:, np.r_[edges, np.inf] <= reach].sum(1) > _MIN_IN_RANGE
     density = probability[kept] @ _density_kernel(edges)
     energies = -weight * np.log(density + _DENSITY_FLOOR)
-    return EnergyTerms(
-        distances=[Tables(bead_index(pairs[kept], bead), energies.astype(np.float32))]
-    )
+    return EnergyTerms(distances=[Tables.of(bead_index(pairs[kept], bead), energies)])
 
 
 def _density_kernel(edges: Float[np.ndarray, " edge"]) -> Float[np.ndarray, "bin knot"]:

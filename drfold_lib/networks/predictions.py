@@ -10,13 +10,14 @@ from drfold_lib.structure.nucleotides import CAN_PAIR, UNKNOWN
 from drfold_lib.structure.pairs import partners_after
 
 _MIN_PAIRING = 0.4
-#: Each shipped file has both heads, so it serves as an end-to-end and as a geometry network.
-SHIPPED_WEIGHTS = tuple(sorted((Path(__file__).parent / "shipped").glob("*.safetensors")))
 
 
 def shipped_weights(name: str) -> tuple[Path, ...]:
-    """The files of the set `latest`, or of `2020`, which has learnt nothing released later."""
-    return SHIPPED_WEIGHTS
+    """The files of the set `latest`, or of `2020`, which has learnt nothing released later.
+
+    Each has both heads, so it serves as an end-to-end and as a geometry network.
+    """
+    return tuple(sorted((Path(__file__).parent / "shipped" / name).glob("*.safetensors")))
 
 
 @dataclass(frozen=True, eq=False)

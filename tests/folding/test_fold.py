@@ -25,7 +25,7 @@ from drfold_lib.folding.knowledge import (
 from drfold_lib.folding.settings import FoldSettings
 from drfold_lib.folding.similarity import quick_tm
 from drfold_lib.networks.inference import predict
-from drfold_lib.networks.predictions import SHIPPED_WEIGHTS
+from drfold_lib.networks.predictions import shipped_weights
 from drfold_lib.structure.model import Structure
 from drfold_lib.structure.nucleotides import encode
 from drfold_lib.structure.pairs import canonical_partners
@@ -39,8 +39,8 @@ def blind(native):
     """Folds the pseudoknot from networks that were shown neither its letters nor its pairs."""
     unknown = ("N" * len(native),)
     inputs = target_inputs(unknown, predict_pairs(unknown))
-    frames = [predict(SHIPPED_WEIGHTS[0], [inputs])[0].frames]
-    geometries = [predict(SHIPPED_WEIGHTS[0], [inputs])[0].geometry]
+    frames = [predict(shipped_weights("latest")[0], [inputs])[0].frames]
+    geometries = [predict(shipped_weights("latest")[0], [inputs])[0].geometry]
 
     def run(count=1, settings=None, **knowledge):
         chains, settings = (native.sequence,), settings or FoldSettings()
@@ -161,7 +161,7 @@ def test_a_distance_between_atoms_is_met(blind, low, high):
 def test_a_distance_against_a_sure_prediction_holds_after_the_rebuild(restraint):
     chains = (TRNA,)
     inputs = target_inputs(chains, predict_pairs(chains), touching=touching([restraint]))
-    predicted = [[head] for head in predict(SHIPPED_WEIGHTS[0], [inputs])[0]]
+    predicted = [[head] for head in predict(shipped_weights("latest")[0], [inputs])[0]]
     (model,) = fold(chains, *predicted, FoldSettings(), 1, 0, Knowledge(restraints=[restraint]))
     atoms = rebuild(
         Structure.from_beads(chains, model.beads), model.partners, 0, [restraint]
@@ -182,10 +182,12 @@ def test_a_copy_of_an_external_model_changes_nothing(blind, native):
 
 def test_weights_are_read_again_when_their_file_changes(tmp_path):
     inputs, path, made = target_inputs((TRNA,), predict_pairs((TRNA,))), tmp_path / "w", []
-    for weights in SHIPPED_WEIGHTS[:2]:
+    for weights in shipped_weights("latest")[:2]:
         shutil.copyfile(weights, path)
         made.append(predict(path, [inputs])[0].frames.beads)
-    np.testing.assert_array_equal(made[1], predict(SHIPPED_WEIGHTS[1], [inputs])[0].frames.beads)
+    np.testing.assert_array_equal(
+        made[1], predict(shipped_weights("latest")[1], [inputs])[0].frames.beads
+    )
     assert not np.array_equal(*made)
 
 

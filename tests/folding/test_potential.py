@@ -19,14 +19,14 @@ def random_frames(rng, spread=5.0):
 def random_tables(rng, beads, knots):
     residues = np.array([rng.permutation(LENGTH)[:beads] for _ in range(30)])
     energies = rng.normal(size=(30, knots)).astype(np.float32)
-    return Tables(bead_index(residues, rng.integers(3, size=residues.shape)), energies)
+    return Tables.of(bead_index(residues, rng.integers(3, size=residues.shape)), energies)
 
 
 TERMS = {
     "clash": lambda rng: EnergyTerms(),
     "distance": lambda rng: EnergyTerms(distances=[random_tables(rng, 2, len(KNOTS))]),
     "dihedral": lambda rng: EnergyTerms(dihedrals=[random_tables(rng, 4, 36)]),
-    "bound": lambda rng: sources.chain_restraints(np.zeros(LENGTH, dtype=int), 3.0),
+    "bound": lambda rng: sources.chain_restraints(np.arange(LENGTH - 1) + [[0], [1]], 3.0),
     "position": lambda rng: sources.model_restraints(
         random_frames(rng).beads, rng.random((LENGTH, LENGTH)), rng
     ),
@@ -56,7 +56,7 @@ def test_energy_ignores_rigid_motion(term):
 
 def test_spline_passes_through_its_knots():
     energies = np.random.default_rng(0).normal(size=(1, len(KNOTS))).astype(np.float32)
-    tables = Tables(np.array([[0, 1]], dtype=np.int32), energies)
+    tables = Tables.of(np.array([[0, 1]], dtype=np.int32), energies)
     for distance, expected in [
         *zip(KNOTS[1:], energies[0, 1:], strict=True),
         (500, energies[0, -1]),
@@ -71,7 +71,7 @@ def test_dihedral_bins_follow_the_iupac_sign():
     points = 50 * np.array([[1, 0, 0], [0, 0, 0], [0, 0, 1], [np.cos(turn), np.sin(turn), 1]])
     assert dihedral_angle(*points) == pytest.approx(turn)
     centres = np.arange(-175, 180, 10, dtype=np.float32)
-    tables = Tables(np.arange(4, dtype=np.int32)[None], centres[None])
+    tables = Tables.of(np.arange(4, dtype=np.int32)[None], centres[None])
     assert terms.dihedral_energy(tables, points, np.zeros((4, 3))) == pytest.approx(65, abs=0.1)
 
 

@@ -13,7 +13,7 @@ from drfold_lib.networks.contact_weights import SHIPPED_CONTACT_WEIGHTS
 from drfold_lib.networks.contacts import predict_contacts
 from drfold_lib.networks.inference import predict
 from drfold_lib.networks.network import Network
-from drfold_lib.networks.predictions import SHIPPED_WEIGHTS
+from drfold_lib.networks.predictions import shipped_weights
 from drfold_lib.pipeline.configuration import check_settings
 from drfold_lib.pipeline.planning import Request
 from drfold_lib.pipeline.planning.inputs import read_inputs
@@ -49,7 +49,7 @@ def passes(monkeypatch):
 
 
 def predictions(targets):
-    found = predict(SHIPPED_WEIGHTS[0], targets)
+    found = predict(shipped_weights("latest")[0], targets)
     beads = [each.frames.beads[:, 1] for each in found]
     distances = [np.linalg.norm(each[:, None] - each, axis=-1) / 10 for each in beads]
     bins = [each.geometry.cc for each in found]
@@ -74,7 +74,7 @@ def test_targets_with_other_inputs_get_a_pass_of_their_own(passes):
     plain, told = (target_inputs(chains, predict_pairs(chains), touching=t) for t in ([], [(2, 9)]))
     rows = passes()
     first, second, third = (
-        each.frames for each in predict(SHIPPED_WEIGHTS[0], [plain, told, plain])
+        each.frames for each in predict(shipped_weights("latest")[0], [plain, told, plain])
     )
     assert len(rows) == 2 * 2
     np.testing.assert_allclose(first.error, third.error, atol=0.01)
@@ -116,5 +116,5 @@ def test_a_job_batches_its_targets_and_stores_each(passes, tmp_path):
         for key in planner.molecule(target).keys["e2e"]:
             assert results.store.read("e2e", key)["0.beads"].shape == (target.length, 3, 3)
     # Three targets share one shape of batch, and the fourth has another.
-    predict(SHIPPED_WEIGHTS[0], [target_inputs(("GGAC",), predict_pairs(("GGAC",)))])
-    assert batched == 2 * len(SHIPPED_WEIGHTS) * (len(rows) - batched)
+    predict(shipped_weights("latest")[0], [target_inputs(("GGAC",), predict_pairs(("GGAC",)))])
+    assert batched == 2 * len(shipped_weights("latest")) * (len(rows) - batched)

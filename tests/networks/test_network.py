@@ -1,9 +1,11 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
-from scipy.spatial.transform import Rotation
+
+import drfold_libfrom scipy.spatial.transform import Rotation
 
 from drfold_lib.errors import InputError
 from drfold_lib.features.inputs import target_inputs
@@ -12,13 +14,14 @@ from drfold_lib.networks.heads import Layout
 from drfold_lib.networks.inference import predict
 from drfold_lib.networks.network import Network, stack_padded
 from drfold_lib.networks.placement import place
-from drfold_lib.networks.predictions import SHIPPED_WEIGHTS
+from drfold_lib.networks.predictions import shipped_weights
 from drfold_lib.networks.presets import PRESETS
 from drfold_lib.networks.rigid import Rigid
 from drfold_lib.networks.weights import load_weights, save_weights
 from drfold_lib.structure.frames import Frames
 from drfold_lib.structure.geometry import BIN_COUNTS
 
+TRNA = "GCGGAUUUAGCUCAGUUGGGAGAGCGCCAGACUGAAGAUCUGGAGGUCCUGUGUUCGAUCCACAGAAUUCGCACCA"
 HAIRPIN = "GGCACUUCGGUGCC"
 
 
@@ -103,12 +106,50 @@ def test_a_pickle_is_not_taken_for_weights(tmp_path):
         load_weights(tmp_path / "w.safetensors")
 
 
-def test_two_different_networks_ship():
-    assert len({path.read_bytes() for path in SHIPPED_WEIGHTS}) >= 2
-    assert sum(path.stat().st_size for path in SHIPPED_WEIGHTS) < 25e6
+SHIPPED = [*shipped_weights("2020"), *shipped_weights("latest")]
 
 
-@pytest.mark.parametrize("weights", SHIPPED_WEIGHTS, ids=lambda path: path.stem)
+def test_two_sets_of_two_different_networks_ship_in_50_megabytes():
+    assert len({path.read_bytes() for path in SHIPPED}) == 4
+    assert sum(path.stat().st_size for path in SHIPPED[0].parents[1].rglob("*")) < 50e6
+
+
+def test_the_set_2020_has_learnt_no_later_entry(shared):
+    units = pd.read_csv(shared / "structures" / "index.tsv", sep="\t", dtype=str)
+    later = set(units.query("release_date >= '2021'")["pdb_id"])
+    old, new = (set(path.with_name("entries.txt").read_text().split()) for path in SHIPPED[::2])
+    assert old < new and new - old <= later and not old & later
+
+
+@pytest.mark.parametrize("name", ["2020", "latest"])
+def test_shipped_weights_fold_a_trna_into_an_l(name):
+    """In yeast tRNA-Phe, G19 pairs with C56 at the elbow, and arms of 60 Å meet there."""
+    best = drfold_lib.predict(TRNA, weights=name, models=1, contacts_weights=[]).best
+    sugars = best.structure.atom("C4'")
+    anticodon, acceptor = sugars[[34, 71]] - sugars[[18, 55]].mean(0)
+    arms = np.linalg.norm([anticodon, acceptor], axis=1)
+    assert np.linalg.norm(sugars[18] - sugars[55]) < 17
+    assert ((arms > 45) & (arms < 72)).all()
+    assert 55 < np.degrees(np.arccos(anticodon @ acceptor / arms.prod())) < 105
+    assert best.verdict == "fold"
+
+
+@pytest.mark.parametrize("preset", ["compact", "tiny"])
+def test_bands_of_rows_give_what_the_whole_map_gives(preset, monkeypatch):
+    torch.manual_seed(0)
+    network = Network(PRESETS[preset])
+    for weight in network.parameters():
+        torch.nn.init.normal_(weight, std=0.05)
+    batch = stack_padded([inputs(HAIRPIN * 2), inputs(HAIRPIN)], [0, 1])
+    whole = network(batch, with_frames=False)
+    monkeypatch.setattr("drfold_lib.networks.layers._BAND_PAIRS", 70)
+    with torch.no_grad():
+        banded = network(batch, with_frames=False)
+    torch.testing.assert_close(banded.pair, whole.pair, atol=1e-4, rtol=0)
+    torch.testing.assert_close(banded.layout.error, whole.layout.error, atol=1e-3, rtol=0)
+
+
+@pytest.mark.parametrize("weights", SHIPPED, ids=lambda path: f"{path.parent.name}-{path.stem}")
 def test_shipped_weights_know_a_hairpin(weights):
     geometry = predict(weights, [inputs(HAIRPIN)])[0].geometry
     assert geometry.pairs[geometry.pairing > 0.7].tolist() == [[k, 13 - k] for k in range(5)]
@@ -122,6 +163,6 @@ def test_shipped_weights_know_a_hairpin(weights):
 
 
 def test_a_long_rna_keeps_a_linear_number_of_pairs():
-    geometry = predict(SHIPPED_WEIGHTS[0], [inputs(HAIRPIN * 12)])[0].geometry
+    geometry = predict(shipped_weights("latest")[0], [inputs(HAIRPIN * 12)])[0].geometry
     assert 32 * 168 <= len(geometry.pairs) <= 64 * 168
     assert (geometry.pairs[:, 1] - geometry.pairs[:, 0] == 1).sum() == 167
