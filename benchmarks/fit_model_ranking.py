@@ -1,10 +1,10 @@
-"""Fit folding/ranking.json, which predicts a fold's TM-score, on RNAs that the weights never learnt.
+"""Fit folding/ranking.json, which predicts a fold's TM-score, on RNAs that no weights learnt.
 
     python benchmarks/fit_model_ranking.py LIB SHEET [SHEET ...]
 
 The sheets are those of validation_sheet.py, and LIB is a library of older entries. Each target is
-folded by the set `2020`, with the library and without. The printed figures are cross-validated: each
-target is judged by a fit that left out its tenth of the targets.
+folded by the set `2020`, with the library and without. The printed figures are cross-validated:
+each target is judged by a fit that left out its tenth of the targets.
 """
 
 import json

@@ -78,7 +78,7 @@ def _add(total: Points, row: int, factor: float, vector: Triple) -> None:
 def _hold(tables: Tables, start: int, places: np.ndarray, columns: np.ndarray) -> None:
     """Renew `held` from term `start` on. The knots about place k are `columns[k : k + 4]`."""
     for offset in range(len(places)):
-        term, k = np.uint64(start + offset), min(np.uint32(places[offset]), len(columns) - 4)
+        term, k = np.uint64(start + offset), np.minimum(np.uint32(places[offset]), len(columns) - 4)
         if tables.held[4, term] != k:
             tables.held[4, term] = k
             for knot in range(4):

@@ -46,9 +46,6 @@ def test_no_held_out_entry_was_trained_on(shared):
     assert not {row[1][:4] for row in rows if row[0] != "TR"} & set(entries)
 
 
-def test_all_weights_fit_the_limit():
-
-
 def test_a_3d_network_is_not_taken_for_a_contact_network():
     with pytest.raises(InputError, match="no contact network"):
         predict_contacts([shipped_weights("latest")[0]], [inputs(HAIRPIN)])[0]

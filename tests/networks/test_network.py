@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from scipy.spatial.transform import Rotation
 
-import drfold_libfrom scipy.spatial.transform import Rotation
-
+import drfold_lib
 from drfold_lib.errors import InputError
 from drfold_lib.features.inputs import target_inputs
 from drfold_lib.features.secondary import predict_pairs
