@@ -6,6 +6,7 @@ Timings gather in OUT/speed.tsv, so the parts may be run one after another into 
 import argparse
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from timing.clock import Clock
@@ -21,6 +22,7 @@ PARTS = {
     "snakemake": (),
     "python": (),
     "stages": (),
+    "tools": (),
     "batch": (),
     "cores": (),
     "fold": ("natives", "restraints_tool"),
@@ -44,6 +46,7 @@ def parse_options() -> argparse.Namespace:
     add("--batch-length", type=int, default=70)
     add("--seed", type=int, default=0, help="of the sequences and restraints")
     add("--library", type=path, help="a template library")
+    add("--baseline", type=path, help="another checkout of drfold, to time beside this one")
     add("--natives", nargs="+", type=path, help="one-chain structures of different lengths")
     add("--restraints-tool", type=path, help="make_restraints.py")
     add("--original", type=path, help="a checkout of leeyang/DRfold")
@@ -55,6 +58,8 @@ def parse_options() -> argparse.Namespace:
     }
     if options.parts is None:
         options.parts = [part for part in PARTS if not lacking[part]]
+    if "tools" in options.parts and "command" not in options.parts:
+        parser.error("the part tools needs the part command")
     for part in options.parts:
         if lacking[part]:
             parser.error(f"the part {part} needs --{lacking[part][0].replace('_', '-')}")
@@ -62,21 +67,25 @@ def parse_options() -> argparse.Namespace:
 
 
 def time_jobs(options: argparse.Namespace, ours: Ours) -> None:
+    """A baseline does each job right after we do, since a shared machine's speed drifts."""
+    both = [ours, replace(ours, baseline=options.baseline)] if options.baseline else [ours]
     single = {
-        "command": ours.command,
-        "library": ours.with_library,
-        "snakemake": ours.snakemake,
-        "python": ours.python,
-        "stages": ours.stages,
+        "command": (Ours.command, both),
+        "library": (Ours.with_library, both),
+        "snakemake": (Ours.snakemake, both),
+        "python": (Ours.python, both),
+        "stages": (Ours.stages, [ours]),
+        "tools": (Ours.tools, [ours]),
     }
-    if {*single, "batch", "cores"}.intersection(options.parts):
-        ours.warm_up()
+    for each in both if {*single, "batch", "cores"}.intersection(options.parts) else ():
+        each.warm_up()
     for length in options.lengths:
-        for part in (part for part in single if part in options.parts):
-            single[part](length)
+        for part, (job, checkouts) in single.items():
+            for each in checkouts if part in options.parts else ():
+                job(each, length)
     for cores, part in enumerate(("batch", "cores"), start=1):
-        if part in options.parts:
-            ours.batch(options.batch_length, options.batch, cores)
+        for each in both if part in options.parts else ():
+            each.batch(options.batch_length, options.batch, cores)
 
 
 def time_folders(options: argparse.Namespace, ours: Ours) -> None:

@@ -13,7 +13,9 @@ from drfold_lib.pipeline.stages import REPORT, STAGES
 from timing.clock import Clock, Timing
 
 DRFOLD = Path(sys.executable).with_name("drfold")
-SNAKEFILE = Path(__file__).resolve().parents[2] / "Snakefile"
+CHECKOUT = Path(__file__).resolve().parents[2]
+BASELINE = "baseline "
+_SCORED = 1000
 COMMAND, WITH_LIBRARY = "command", "command with a library"
 BATCH, BATCH_ON_TWO, FOLD = "batch", "batch on two cores", "drfold fold"
 _PYTHON = "import sys, drfold_lib; drfold_lib.predict(sys.argv[1])"
@@ -30,6 +32,8 @@ class Ours:
     clock: Clock
     seed: int
     library: Path | None
+    #: Another checkout of drfold to time in place of this one.
+    baseline: Path | None = None
 
     def warm_up(self) -> None:
         """Compile, and fill the file cache, before anything is timed."""
@@ -44,12 +48,30 @@ class Ours:
     def snakemake(self, length: int) -> None:
         label = Timing("snakemake", length)
         targets, out = self._prepare(label)
-        command = [sys.executable, "-m", "snakemake", "--snakefile", SNAKEFILE, "--cores", 1]
-        self.clock.time(label, [*command, "--config", f"targets={targets}", f"output={out}"])
+        snakefile = (self.baseline or CHECKOUT) / "Snakefile"
+        command = [sys.executable, "-m", "snakemake", "--snakefile", snakefile, "--cores", 1]
+        self._time(label, [*command, "--config", f"targets={targets}", f"output={out}"])
 
     def python(self, length: int) -> None:
         (sequence,) = sequences(length, 1, self.seed)
-        self.clock.time(Timing("python", length), [sys.executable, "-c", _PYTHON, sequence])
+        self._time(Timing("python", length), [sys.executable, "-c", _PYTHON, sequence])
+
+    def tools(self, length: int) -> None:
+        """The other commands, on the target and the models that `command` has left."""
+        folder = self._folder(Timing(COMMAND, length))
+        models, copies = sorted(folder.glob("out/predictions/t0/*.pdb")), folder / "copies"
+        count = min(_SCORED, _SCORED * 70**2 // length**2 + 1)
+        copies.mkdir()
+        for number in range(count):
+            shutil.copy(models[number % len(models)], copies / f"{number}.pdb")
+        for work, number, *arguments in (
+            ("contacts", 1, folder / "targets.fasta", "-o", folder / "maps"),
+            ("refine", 1, models[0], "-o", folder / "refined.pdb"),
+            ("export", 1, folder / "out", "--as", "md", "-o", folder / "md"),
+            ("score", count, copies, models[0]),
+            ("library build", count, copies, "-o", folder / "library"),
+        ):
+            self._time(Timing(work, length, number), [DRFOLD, *work.split(), *arguments])
 
     def stages(self, length: int) -> None:
         """One result folder, taken a stage further by each command. The last finds all done."""
@@ -77,12 +99,19 @@ class Ours:
 
     def _predict(self, label: Timing, *options: object) -> None:
         targets, out = self._prepare(label)
-        self.clock.time(
-            label, [DRFOLD, "predict", targets, "-o", out, "--cores", label.cores, *options]
-        )
+        self._time(label, [DRFOLD, "predict", targets, "-o", out, "--cores", label.cores, *options])
+
+    def _time(self, label: Timing, command: list[object]) -> None:
+        if self.baseline:
+            label = replace(label, work=BASELINE + label.work)
+        self.clock.time(label, ["env", f"PYTHONPATH={self.baseline or CHECKOUT}", *command])
+
+    def _folder(self, label: Timing) -> Path:
+        name = f"{BASELINE * bool(self.baseline)}{label.work}-{label.length}"
+        return self.clock.folder / "work" / name.replace(" ", "_")
 
     def _prepare(self, label: Timing) -> tuple[Path, Path]:
-        folder = self.clock.folder / "work" / f"{label.work}-{label.length}".replace(" ", "_")
+        folder = self._folder(label)
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(parents=True)
         records = enumerate(sequences(label.length, label.count, self.seed))

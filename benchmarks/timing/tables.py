@@ -23,6 +23,9 @@ def page(timings: Timings) -> str:
 
 def _ratios(timings: Timings) -> Iterator[str]:
     for (work, length), own in timings.items():
+        if work != "warm-up" and (before := timings.get((ours.BASELINE + work, length))):
+            gain = (before.cpu / before.count) / (own.cpu / own.count)
+            yield f"{work}, {length} nt, against the baseline, CPU time: {gain:.2f}x"
         if work in (ours.COMMAND, ours.WITH_LIBRARY, ours.BATCH):
             yield from _whole_job(own, timings)
         if work == ours.BATCH_ON_TWO and (one := timings.get((ours.BATCH, length))):

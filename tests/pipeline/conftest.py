@@ -109,9 +109,10 @@ def bench(tmp_path, monkeypatch):
     for name, stage in STAGES.items():
         outputs = [replace(each, write=partial(bench.write, each.name)) for each in stage.outputs]
         quick = replace(stage, compute=stage.compute and bench.compute, outputs=tuple(outputs))
+        quick = replace(quick, device_name=stage.device_name and (lambda: "cpu"))
         monkeypatch.setitem(STAGES, name, quick)
     monkeypatch.setattr("drfold_lib.pipeline.planning.inputs.check_weights", lambda path: None)
-    monkeypatch.setattr("drfold_lib.report.view.target_view", lambda folder, native: {})
+    monkeypatch.setattr("drfold_lib.report.view.target_view", lambda *given: {})
     monkeypatch.setattr("drfold_lib.pipeline.results.summary.viewer_files", dict)
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "numba"))
     return bench

@@ -56,7 +56,7 @@ def test_on_a_cluster_a_killed_target_gets_one_more_attempt(bench):
         bench.job(run, "secondary", will_retry=True)
     assert not manifest.exists()
     bench.job(run, "secondary", will_retry=True)
-    assert '{"done": 2, "failed": 1,' in manifest.read_text()
+    assert '"done": 2, "failed": 1' in manifest.read_text()
     assert len((bench.folder / "calls").read_text().splitlines()) == 2
 
 
