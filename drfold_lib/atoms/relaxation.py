@@ -55,7 +55,7 @@ _MIN_SUITE_TRUST = 0.25
 #: In Å: a rigid fragment with this RMSD, or two atoms that overlap by this much, are strained.
 _MAX_STRAIN, _MAX_OVERLAP = 0.07, 0.7
 #: Of the user's distances. They yield with the rest when only that makes a model sound.
-_DISTANCE_WEIGHT = 40.0
+_DISTANCE_WEIGHT = 160.0
 #: In Å: a base pair with this RMSD is open.
 _MAX_PAIR_STRAIN = 0.5
 #: In Å: residues whose centres are further apart do not touch, even after one has moved a little.

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 from openmm import app, unit
 
-from drfold_lib.atoms.protonation import protonate, topology
+from drfold_lib.atoms.protonation import particle_order, protonate, topology
 from drfold_lib.errors import InputError
 from drfold_lib.metrics.soundness import required_links, soundness_faults
 from drfold_lib.structure.model import Structure
@@ -22,7 +22,7 @@ def amber_pdb(structure: Structure) -> str:
     coordinates[np.r_[not structure.is_circular, ~links], PHOSPHATE_SLOTS] = np.nan
     bare = replace(structure, coordinates=coordinates)
     molecule = protonate(bare, links)
-    built, order = topology(bare, links, molecule)
+    built, order = topology(bare, links, molecule), particle_order(bare, molecule)[0]
     _name_hydrogens(built)
     for residue, chain, number in zip(
         built.residues(), bare.chain_names, bare.numbers, strict=True

@@ -56,8 +56,9 @@ def test_amber14_takes_every_export_with_one_charge_for_each_link(export, models
     field = app.ForceField("amber14-all.xml")
     for name, (structure, _) in models.items():
         pdb = app.PDBFile(str(tmp_path / f"made/{name}.pdb"))
-        forces = field.createSystem(pdb.topology).getForces()
-        (charges,) = (force for force in forces if isinstance(force, NonbondedForce))
+        # The forces are freed with their system.
+        system = field.createSystem(pdb.topology)
+        (charges,) = (force for force in system.getForces() if isinstance(force, NonbondedForce))
         total = sum(
             charges.getParticleParameters(k)[0] / unit.elementary_charge
             for k in range(charges.getNumParticles())

@@ -156,6 +156,8 @@ def test_a_distance_between_atoms_is_met(blind, low, high):
         Restraint(15, 34, 0, 8),
         Restraint(18, 55, 25, 1e4),
         Restraint(34, 73, 0, 30, "P", "P"),
+        Restraint(34, 73, 0, 20, "P", "P"),
+        Restraint(10, 60, 0, 12, "P", "P"),
     ],
 )
 def test_a_distance_against_a_sure_prediction_holds_after_the_rebuild(restraint):

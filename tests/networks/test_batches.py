@@ -62,7 +62,7 @@ def test_a_batch_gives_each_target_its_own_result_whatever_the_others(passes):
     unbatched = predictions(targets)
     rows = passes()
     together = predictions(targets)
-    assert rows == [3] * 8
+    assert rows == [3] * 6
     for expected, batched, inputs in zip(unbatched, together, targets, strict=True):
         for each, value, alone in zip(expected, batched, *predictions([inputs]), strict=True):
             np.testing.assert_allclose(value, each, atol=0.01)

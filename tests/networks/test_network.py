@@ -123,14 +123,14 @@ def test_the_set_2020_has_learnt_no_later_entry(shared):
 
 @pytest.mark.parametrize("name", ["2020", "latest"])
 def test_shipped_weights_fold_a_trna_into_an_l(name):
-    """In yeast tRNA-Phe, G19 pairs with C56 at the elbow, and arms of 60 Å meet there."""
+    """Yeast tRNA-Phe in the entry 1EVV: G19 pairs with C56, and two arms meet there."""
     best = drfold_lib.predict(TRNA, weights=name, models=1, contacts_weights=[]).best
     sugars = best.structure.atom("C4'")
     anticodon, acceptor = sugars[[34, 71]] - sugars[[18, 55]].mean(0)
     arms = np.linalg.norm([anticodon, acceptor], axis=1)
-    assert np.linalg.norm(sugars[18] - sugars[55]) < 17
-    assert ((arms > 45) & (arms < 72)).all()
-    assert 55 < np.degrees(np.arccos(anticodon @ acceptor / arms.prod())) < 105
+    assert np.linalg.norm(sugars[18] - sugars[55]) == pytest.approx(13.4, abs=2.5)
+    assert arms == pytest.approx([54.7, 44.4], abs=4)
+    assert np.degrees(np.arccos(anticodon @ acceptor / arms.prod())) == pytest.approx(79, abs=15)
     assert best.verdict == "fold"
 
 

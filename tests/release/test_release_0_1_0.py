@@ -54,6 +54,10 @@ def table(path):
         return list(csv.DictReader(file, delimiter="\t"))
 
 
+#: Fields of classes that no user's program reads.
+RENAMED = {"alignments": "templates"}
+
+
 def contents(folder):
     return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
 
@@ -66,7 +70,7 @@ def assert_holds(found, expected):
     """`found` has every field of `expected`, and may have more."""
     if isinstance(expected, dict):
         for name, value in expected.items():
-            assert_holds(getattr(found, name), value)
+            assert_holds(getattr(found, RENAMED.get(name, name)), value)
     elif isinstance(found, np.ndarray):
         np.testing.assert_allclose(found, np.reshape(expected, found.shape), atol=1e-5)
     elif isinstance(expected, list):
@@ -125,6 +129,10 @@ def test_a_weights_file_gives_every_tensor(name):
 
 
 def test_weights_predict_what_they_did():
+    # That release ran each contact network twice, as two members are run now.
+    settings = Path("own_weights.yaml")
+    once = "contacts/weights.safetensors"
+    settings.write_text(settings.read_text().replace(once, f"{once}, {once}"))
     drfold("predict hairpin.fasta -o own --config own_weights.yaml")
     for name, tolerance in (("e2e_0.npy", 0.01), ("contacts.npy", 1e-4)):
         found, expected = (np.load(Path(at, name)) for at in ("own/predictions/hairpin", "answers"))
