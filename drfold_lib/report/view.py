@@ -18,7 +18,7 @@ from drfold_lib.structure.frames import Frames
 from drfold_lib.structure.model import Structure
 from drfold_lib.structure.nucleotides import ATOM_NAMES
 from drfold_lib.structure.pairs import canonical_partners
-from drfold_lib.structure.reading import read_structure
+from drfold_lib.structure.reading import read_entry, read_structure
 
 #: Coordinates are kept to this many Å: enough to draw them.
 _GRID = 0.05
@@ -49,7 +49,7 @@ def target_view(
     try:
         view["records"] = _records(folder / "models.tsv")
         paths = [folder / f"model_{rank + 1}.pdb" for rank in range(len(view["records"]))]
-        models = [read_structure(path) for path in paths]
+        models = [read_entry(path, jumps=False).structure for path in paths]
         first = _upright(models[0])
         view["models"] = [_model(*pair, first) for pair in zip(paths, models, strict=True)]
         offered = (path.with_suffix(".cif") for path in paths)
