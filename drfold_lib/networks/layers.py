@@ -25,10 +25,13 @@ def normalise(x: Float[Tensor, "*any channel"]) -> Float[Tensor, "*any channel"]
     return functional.layer_norm(x, x.shape[-1:])
 
 
-def in_bands(compute: Callable[[slice], Tensor], like: Tensor, axis: int = 1) -> Tensor:
+def in_bands(
+    compute: Callable[[slice], Tensor], like: Tensor, axis: int = 1, overwrite: bool = False
+) -> Tensor:
     """`compute(rows)` for all rows of the pair map `like`, which are this `axis` of the result.
 
     A prediction on a CPU takes a few rows at a time, so that no step in between fills the memory.
+    With `overwrite`, the result may take the place of `like`.
     """
     side = like.shape[1]
     if torch.is_grad_enabled() or not like.is_cpu or side**2 <= _BAND_PAIRS:
@@ -37,7 +40,8 @@ def in_bands(compute: Callable[[slice], Tensor], like: Tensor, axis: int = 1) ->
     for start in range(0, side, rows):
         band = compute(slice(start, start + rows))
         if not start:
-            whole = band.new_empty(*band.shape[:axis], side, *band.shape[axis + 1 :])
+            shape = (*band.shape[:axis], side, *band.shape[axis + 1 :])
+            whole = like if overwrite else band.new_empty(shape)
         whole.narrow(axis, start, band.shape[axis]).copy_(band)
     return whole
 

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from drfold_lib.features.inputs import PAIRWISE
 from drfold_lib.networks.embedding import Embedding, EvidenceEmbedding, Recycling, ShortcutEmbedding
 from drfold_lib.networks.heads import BinnedHead, ContactHead, Layout, LayoutHead
-from drfold_lib.networks.layers import normalise, run_block
+from drfold_lib.networks.layers import in_bands, normalise, run_block
 from drfold_lib.networks.placement import place
 from drfold_lib.networks.presets import Preset
 from drfold_lib.networks.pyramid import Pyramid
@@ -131,7 +131,7 @@ class Network(nn.Module):
         """The trunk's output as the heads take it, and its layout."""
         if self.templates is not None and templates is not None:
             pair = pair + self.templates.to_output(templates)
-        pair = normalise(pair)
+        pair = in_bands(lambda rows: normalise(pair[:, rows]), pair, overwrite=True)
         return pair, self.layout(pair, mask)
 
 

@@ -46,7 +46,7 @@ class PairBlock(nn.Module):
             mixed = mixed + self.triangle.update(product[:, :, rows])
             return mixed + self.transition(mixed)
 
-        return in_bands(updated, pair)
+        return in_bands(updated, pair, overwrite=True)
 
 
 class Pyramid(nn.Module):
@@ -104,4 +104,5 @@ class Pyramid(nn.Module):
             return tiles.permute(3, 0, 1, 4, 2, 5, 6)
 
         joining, bypassing = in_bands(spread, coarse, axis=2).reshape(2, *pair.shape).unbind()
-        return pair + joining, bypassing
+        joined = in_bands(lambda rows: pair[:, rows] + joining[:, rows], pair, overwrite=True)
+        return joined, bypassing
