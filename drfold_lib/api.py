@@ -12,7 +12,7 @@ from jaxtyping import Float
 
 from drfold_lib.errors import InputError
 from drfold_lib.pipeline.configuration import check_settings
-from drfold_lib.pipeline.default_library import default_library
+from drfold_lib.pipeline.folder_defaults import folder_defaults
 from drfold_lib.pipeline.planning import Request
 from drfold_lib.pipeline.planning.inputs import read_inputs
 from drfold_lib.pipeline.planning.plan import PlannedTask
@@ -104,9 +104,7 @@ def predict(
     )
     with tempfile.TemporaryDirectory() as folder:
         places = {"targets": folder, "output": folder if output is None else output}
-        chosen = check_settings(
-            {"library": default_library(places["output"])} | settings | places, {}
-        )
+        chosen = check_settings(folder_defaults(places["output"]) | settings | places, {})
         target = with_knowledge(sequence_of(record), record, Path(), chosen.max_length)
         rows = [_row(each, target.chains) for each in sources if isinstance(each, Mapping)]
         merged = with_impossible_named([*target.restraints, *rows], target.chains, target.known)

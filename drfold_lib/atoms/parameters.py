@@ -53,16 +53,17 @@ _by_kind: dict[_Kind, Parameters] = {}
 def parameters_of(structure: Structure, links: Bool[np.ndarray, " res-1"]) -> Parameters:
     """For a sound model. Its particles are in `particle_order`."""
     kinds = _kinds(structure, links)
-    if new := {kind: row for row, kind in enumerate(kinds) if kind not in _by_kind}:
-        around = np.add.outer(list(new.values()), (-1, 0, 1))
-        rows = np.unique(around.clip(0, len(kinds) - 1))
-        _learn(structure.select(rows), (np.diff(rows) == 1) & links[rows[:-1]])
+    for row, kind in enumerate(kinds):
+        if kind not in _by_kind:
+            rows = np.arange(row - kind[1], row + kind[2] + 1) % len(kinds)
+            _learn(structure.select(rows), np.ones(len(rows) - 1, bool))
     residues = [_by_kind[kind] for kind in kinds]
-    starts = np.cumsum([0, *(len(each.atoms.values) for each in residues[:-1])])
+    *starts, count = np.cumsum([0, *(len(each.atoms.values) for each in residues)])
     return Parameters(
         *(
             Terms(
-                np.concatenate([t.particles + k for t, k in zip(force, starts, strict=True)]),
+                np.concatenate([t.particles + k for t, k in zip(force, starts, strict=True)])
+                % count,
                 np.concatenate([terms.values for terms in force]),
             )
             for force in zip(*residues, strict=True)
@@ -72,7 +73,8 @@ def parameters_of(structure: Structure, links: Bool[np.ndarray, " res-1"]) -> Pa
 
 def _kinds(structure: Structure, links: Bool[np.ndarray, " res-1"]) -> list[_Kind]:
     linked, bare = links.tolist(), hydroxyl_ends(structure).tolist()
-    return list(zip(structure.sequence, [False, *linked], [*linked, False], bare, strict=True))
+    ring = structure.is_circular
+    return list(zip(structure.sequence, [ring, *linked], [*linked, ring], bare, strict=True))
 
 
 @functools.cache

@@ -128,7 +128,7 @@ def _run(
     from drfold_lib.networks.contact_weights import SHIPPED_CONTACT_WEIGHTS
     from drfold_lib.pipeline import launching
     from drfold_lib.pipeline.configuration import load_settings
-    from drfold_lib.pipeline.default_library import default_library, library_note
+    from drfold_lib.pipeline.folder_defaults import folder_defaults, library_note
     from drfold_lib.pipeline.results.folder import ResultFolder
     from drfold_lib.pipeline.results.summary import report_path
     from drfold_lib.pipeline.running.progress import edited_notes, job_failure
@@ -139,7 +139,7 @@ def _run(
         name: value for name, value in options.items() if value is not None
     }
     given |= {"library": None} if no_library else {}
-    defaults: dict[str, object] = {"library": default_library(given["output"])}
+    defaults = folder_defaults(given["output"])
     if request.product == "contacts":
         defaults["contacts_weights"] = SHIPPED_CONTACT_WEIGHTS
     settings = load_settings(config, given, defaults)

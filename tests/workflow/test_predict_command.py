@@ -24,7 +24,12 @@ def test_every_model_is_sound_and_has_its_targets_chains(undisturbed):
     for row, lengths in ((hairpin, [14]), (duplex, [6, 6])):
         folder = undisturbed.folder / "out" / "predictions" / row["folder"]
         names = [f"model_{rank}.{suffix}" for rank in (1, 2) for suffix in ("cif", "pdb")]
-        assert {path.name for path in folder.iterdir()} == {*names, "models.tsv", "contacts.npy"}
+        assert {path.name for path in folder.iterdir()} == {
+            *names,
+            "models.tsv",
+            "contacts.npy",
+            "pae.json",
+        }
         assert np.load(folder / "contacts.npy").shape == (sum(lengths),) * 2
         for model in (read_structure(folder / name) for name in names):
             assert list(map(len, model.chains)) == lengths

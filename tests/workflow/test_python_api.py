@@ -46,7 +46,7 @@ for cores in (1, 2):
 """
     project.run([sys.executable, "-c", code])
     one, two = (sorted(project.folder.glob(f"on{cores}/predictions/*/*")) for cores in (1, 2))
-    assert len(one) == 24 and [each.read_bytes() for each in one] == [e.read_bytes() for e in two]
+    assert len(one) == 26 and [each.read_bytes() for each in one] == [e.read_bytes() for e in two]
 
 
 @pytest.mark.parametrize(

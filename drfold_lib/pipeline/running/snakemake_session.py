@@ -216,7 +216,7 @@ class Session:
     def _planner(self) -> "Planner":
         """Made on first use, when Snakemake has read its own flags."""
         from drfold_lib.pipeline.configuration import check_settings, setting_places
-        from drfold_lib.pipeline.default_library import default_library
+        from drfold_lib.pipeline.folder_defaults import folder_defaults
         from drfold_lib.pipeline.planning import Request
         from drfold_lib.pipeline.planning.inputs import read_inputs
         from drfold_lib.pipeline.planning.planner import Planner
@@ -227,7 +227,7 @@ class Session:
         if self._is_whole_workflow:
             for path in workflow.overwrite_configfiles or workflow.configfiles:
                 places |= setting_places(Path(path))
-        given = {"library": default_library(self.results.root)} | self._config
+        given = folder_defaults(self.results.root) | self._config
         inputs = read_inputs(check_settings(given | {"output": self.results.root}, places))
         names = self._rule_names
         until = [names[rule] for rule in names if rule in flags.until] or [REPORT]
