@@ -33,7 +33,7 @@ class Row(NamedTuple):
 
 
 class Table(NamedTuple):
-    #: The text above the header, and the header's line.
+    #: The text above the header with the comments just below it, and the header's line.
     title: str
     line: int
     #: Each column's heading by its name, which is one of the layout's or else its own plain text.
@@ -70,7 +70,9 @@ class Layout:
         unique = [name + "#" * names[:k].count(name) for k, name in enumerate(names)]
         rows = self._rows(split, headings, unique, spaced=delimiter == " ")
         named = dict(zip(unique, headings, strict=True))
-        return Table("\n".join(lines[:index]), index + 1, named, rows)
+        below = lines[index + 1 : index + 1 + _MAX_TITLE]
+        comments = itertools.takewhile(lambda line: line.startswith("#"), below)
+        return Table("\n".join((*lines[:index], *comments)), index + 1, named, rows)
 
     def find_header(self, lines: list[str]) -> tuple[int, str] | None:
         """The index of the header row and its delimiter. A title's words are tried last."""

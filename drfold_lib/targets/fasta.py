@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from drfold_lib.errors import InputError
 from drfold_lib.targets.sequences import BACKWARDS, FORWARDS
@@ -23,6 +23,9 @@ class _Draft:
     structure: list[str] = field(default_factory=list)
     #: How many more `<` than `>` the structure has so far.
     angles: int = 0
+    comments: list[str] = field(default_factory=list)
+    #: Whether GenBank's first line says so.
+    circular: bool = False
 
     def add(self, text: str) -> None:
         if self.structure or self._starts_structure(text):
@@ -40,8 +43,13 @@ class _Draft:
     def record(self) -> Record:
         name = next(iter(self.header.split()), "")
         problem = f"the header says 3' to 5'; {FORWARDS}" if BACKWARDS.search(self.header) else ""
+        if any(map(BACKWARDS.search, self.comments)):
+            problem = problem or f"a comment says 3' to 5'; {FORWARDS}"
         sequence, structure = "\n".join(self.sequence), "\n".join(self.structure)
-        return Record(self.line, name, sequence, structure, problem=problem)
+        record = Record(self.line, name, sequence, structure, problem=problem)
+        if self.circular:
+            return replace(record, circular="yes", note="a ring, as its LOCUS line says")
+        return record
 
     def _starts_structure(self, text: str) -> bool:
         """Dots among nucleotides are an alignment's gaps, and X is an unknown nucleotide."""
@@ -49,7 +57,7 @@ class _Draft:
             return False
         if not text.strip("xX&: "):
             first = next(iter(self.sequence), "N" * (len(text) + 1))
-            return len(text) >= len(first) or (text.islower() and not first.islower())
+            return len(text) >= len(first) or text.islower()
         if text.isalpha():
             return False
         rest = _MODIFICATION.sub("", text[:10_000])
@@ -73,11 +81,14 @@ def fasta_records(lines: list[str], bare: str | None = None) -> Iterator[Record]
                 raise InputError(
                     f"line {number}: a comment or nucleotides? join it to the last line"
                 )
+            if draft:
+                draft.comments.append(text)
         elif is_header(text) and not (draft and draft.continues_with(text)):
             if draft:
                 yield draft.record()
             annotation = text[0] != ">"
             draft = _Draft(number, text.removeprefix("LOCUS" if annotation else ">"))
+            draft.circular = annotation and "circular" in text.lower().split()[2:]
         elif annotation or text == "ORIGIN":
             annotation = not text.startswith("ORIGIN")
         elif draft and text:

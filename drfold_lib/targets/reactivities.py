@@ -22,17 +22,22 @@ _EITHER = ("residue", "nucleotide", "nt")
 _TABLE = Layout(
     required=("position",),
     optional=("base", "chain"),
-    aliases={"pos": "position"} | dict.fromkeys(("letter", "sequence"), "base"),
+    aliases={"pos": "position", "chainid": "chain"} | dict.fromkeys(("letter", "sequence"), "base"),
     stand_ins=[(name, "position") for name in ("index", "number", "resnum", *_EITHER)]
-    + [(name, "base") for name in _EITHER],
+    + [(name, "base") for name in _EITHER]
+    + [("strand", "chain")],
     delimiters="\t,;| ",
 )
 #: Headings of numbers that are no reactivities; and of those that are, the surest first.
 _OTHER = re.compile(
     r"err|std|\bs[de]m?\b|deviation|varian|depth|count|cover|reads|factor|entropy|probab|pair"
     r"|untreat|unmodif|control|background|denatur|dmso|nomod|^(?!.*norm).*\b(rate|mutation)"
+    r"|%|percent|\blog(\d+|\b)|\b[pq].?val|protect"
 )
 _SUREST = (r"(?<!un)(?<!non.)(?<!not.)norm", r"react|shape|dms|value|1m7|2a3|\bnai\b", r"\w")
+#: What a column of units may say.
+_NO_UNIT = re.compile(r"norm.*|a\.?\s?u\.?|arbitrary.*|relative.*|1", re.IGNORECASE)
+_OTHER_KIND = {"SHAPE": "dms", "DMS": "shape"}
 _NUMBER = re.compile(r"[-+−]?[\d.,]*\d\.?(e[-+]?\d+)?", re.IGNORECASE)
 
 
@@ -104,8 +109,21 @@ def _of_table(table: Table, kind: str) -> list[_Entry]:
     for line, cells, _ in rows:
         place, letter = cells.get("position", ""), cells.get("base", "")
         place, letter = ("", place) if _is_letter(place) else (place, letter * letter.isalpha())
-        entries.append(_Entry(line, cells.get(column, ""), place, letter, cells.get("chain", "")))
+        with located(f"line {line}"):
+            _check_qualifiers(cells, kind)
+        # A genome's forward strand is no chain.
+        chain = cells.get("chain", "").removeprefix("+")
+        entries.append(_Entry(line, cells.get(column, ""), place, letter, chain))
     return entries
+
+
+def _check_qualifiers(cells: dict[str, str], kind: str) -> None:
+    """A row may name a unit or a reagent that is not the one we would take."""
+    for name, cell in cells.items():
+        if name in ("unit", "units") and not (is_missing(cell) or _NO_UNIT.fullmatch(cell)):
+            raise InputError(f"the unit is {cell[:40]!r}; give normalised reactivities, with none")
+        if cell.lower() == _OTHER_KIND[kind]:
+            raise InputError(f"{cell!r} is not {kind}; name the file under {cell.lower()}")
 
 
 def _choose(headings: dict[str, str], kind: str) -> str:
@@ -114,13 +132,16 @@ def _choose(headings: dict[str, str], kind: str) -> str:
     possible = [name for name in words if not _OTHER.search(words[name])]
     ranks = ([name for name in possible if re.search(sign, words[name])] for sign in _SUREST)
     best = next(filter(None, ranks), [])
+    # Beside `shape_apo`, a column `holo` is as likely; beside plain `reactivity`, it is not.
+    if len(best) == 1 and not re.search(rf"{_SUREST[0]}|^\w+$", words[best[0]].strip()):
+        best = possible
     if len(best) != 1:
         among = ", ".join(repr(headings[name]) for name in best or headings) or "the columns"
         raise InputError(
             f"cannot tell which of {among} holds normalised reactivities; "
             "name that column reactivity, and remove the other numbers"
         )
-    other = "shape" if kind == "DMS" else "dms"
+    other = _OTHER_KIND[kind]
     if re.search(rf"\b{other}\b", words[best[0]]) and kind.lower() not in words[best[0]]:
         raise InputError(f"{headings[best[0]]!r} is not {kind}; name the file under {other}")
     return best[0]

@@ -18,6 +18,7 @@ MAX_RESTRAINTS = 5000
 _ENDS = ("1", "2")
 #: Columns that cannot change what a row means. An unnamed first one counts the rows.
 _NOTES = re.compile(
+    r"(?!.*(prob(?!e|ing)|score|confid|likel|dist|weight))"
     r"(note|comment|remark|descr|source|ref|citation|experiment|method|evidence).*"
     r"|(restraint)?(id|name|label|index|row|no|number)|origin|doi|pmid|date|author|lab|"
 )
@@ -93,9 +94,13 @@ def _check_remarks(table: Table) -> None:
         raise InputError("the residues count from 0; number them from 1")
     if _NANOMETRE.search(table.title) and "unit" not in table.headings:
         raise InputError("the title speaks of nm; give Å (1 nm is 10 Å), or add a column unit")
-    for heading in filter(None, map(table.headings.get, ("min", "max", "distance", "weight"))):
+    for heading in filter(None, map(table.headings.get, ("min", "max", "distance"))):
         if not all(_ANGSTROM.fullmatch(remark.strip()) for remark in REMARK.findall(heading)):
             raise InputError(f"the column {heading!r} is not in Å; give Å (1 nm is 10 Å)")
+    if REMARK.search(heading := table.headings.get("weight", "")):
+        raise InputError(
+            f"the column {heading!r} may not hold strengths; if it does, name it weight"
+        )
 
 
 def _unknown_column(heading: str) -> InputError:

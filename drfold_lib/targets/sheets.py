@@ -33,7 +33,9 @@ SHEET = Layout(
 _NOTES = re.compile(r"note|comment|remark|descr|primer|dna|template|wild|wt|parent|origin|refer")
 _STRAND = re.compile(r"seq|strand|chain|sense|guide|passenger|partner|complement|rna|oligo|target")
 _DIRECTION = re.compile("direction|orientation|polarity")
-_COPIES = re.compile("(n|num|number)?(of)?(copies|chains|strands)")
+_COPIES = re.compile("(n|num|number)?(of)?(copies|chains|strands)|copynumber|stoichiometry")
+#: A heading such as `restraint file`.
+_FILE_HEADING = re.compile("(file|path)(s|names?)?$")
 _SEQUENCE = re.compile(r"([ACGUT][rmfd*+]{0,2}){6}", re.IGNORECASE)
 _BRACKETS = re.compile(r"(?=.*[(<])[.()\[\]{}<>&x\s]{6,}")
 _KNOWLEDGE_FILE = re.compile(r"\.(ct|bpseq|dbn|shape|map|rdat|a[23]m|sto|stk|aln)(\.gz)?$", re.I)
@@ -67,12 +69,19 @@ def _left_out(name: str, cells: dict[str, str]) -> str:
     cell, chains = cells[name][:200], cells.get("sequence", "").count("&") + 1
     if BACKWARDS.match(cell) or (_DIRECTION.search(name) and re.match("3|rev", cell.lower())):
         return "says 3' to 5'; reverse the sequence and remove the column"
-    if _COPIES.fullmatch(name) and cell.isdecimal() and cell != str(chains):
+    # CASP writes two copies of one chain and one of another as A2B1.
+    counts = _COPIES.fullmatch(name) and re.fullmatch(r"\d+|([A-Z]\d+)+", cell)
+    if counts and sum(map(int, re.findall(r"\d+", cell))) != chains:
         return "counts copies; write each chain out, with & between them"
+    if cell.lower() == "circular" and "circular" not in cells:
+        return "says circular; name it circular"
     if _STRAND.search(name) and _SEQUENCE.search(cell) and not cell.startswith(">"):
         return "holds a second sequence; join chains with & in one cell"
     if "structure" not in cells and _BRACKETS.fullmatch(cell):
         return "holds dot-bracket; name it structure"
-    if _STAND_INS.get(name, "id") != "id" or _KNOWLEDGE_FILE.search(cell):
+    stem = _FILE_HEADING.sub("", name)
+    meant = (_STAND_INS.get(each) or SHEET.aliases.get(each, each) for each in (stem, f"{stem}s"))
+    of_ours = stem != name and not set(meant).isdisjoint(SHEET.optional)
+    if of_ours or _STAND_INS.get(name, "id") != "id" or _KNOWLEDGE_FILE.search(cell):
         return f"would not be read; move it to one of {', '.join(SHEET.optional)}"
     return ""

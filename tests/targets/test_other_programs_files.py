@@ -71,6 +71,8 @@ def test_a_record_for_each_strand(read, text):
         rdat(("modifier:1M7", VALUES)),
         rdat(("modifier:DMS", OTHER), ("modifier:2A3", VALUES), offset=-7, flank="GGAAA"),
         rdat(("modifier:1M7\tmutation:WT", VALUES), ("modifier:1M7\tmutation:G2C", OTHER)),
+        table(("reactivity", VALUES), ("strand", "+" * 14), ("unit", ["a.u."] * 14)),
+        table(("SHAPE reactivity", VALUES), ("p-value", OTHER)),
         table(("Untreated_rate", OTHER), ("Normalized", VALUES)),
         table(("Reactivity_profile", OTHER), ("Norm_profile", VALUES), ("Norm_stderr", OTHER)),
     ],
@@ -85,6 +87,11 @@ def test_the_one_normalised_profile_is_read(read, text):
         (rdat(("modifier:1M7", VALUES), ("modifier:1M7", OTHER)), "2 of its 2 profiles"),
         (rdat(("modifier:DMS", VALUES)), "0 of its 1 profiles"),
         (table(("apo", OTHER), ("bound", VALUES)), "which of 'apo', 'bound'"),
+        (table(("shape_apo", OTHER), ("bound", VALUES)), "which of 'shape_apo', 'bound'"),
+        (table(("reactivity (%)", VALUES)), "holds normalised"),
+        (table(("log2 reactivity", VALUES)), "holds normalised"),
+        (table(("reactivity", VALUES), ("unit", ["percent"] * 14)), "the unit is 'percent'"),
+        (table(("reactivity", VALUES), ("reagent", ["DMS"] * 14)), "is not SHAPE"),
         (table(("untreated", OTHER)), "which of 'untreated'"),
         (table(("DMS", VALUES)), "is not SHAPE"),
         ("1 0.4 1.5\n2 0.4 0.25\n", "several numbers"),
@@ -92,3 +99,23 @@ def test_the_one_normalised_profile_is_read(read, text):
 )
 def test_a_choice_of_profiles_is_left_to_the_user(read, text, cause):
     assert cause in read("shape", text).problem
+
+
+@pytest.mark.parametrize("heading", ["chain", "Chain ID", "strand"])
+def test_reactivities_of_the_second_strand_go_to_it(read, heading):
+    text = table(("reactivity", VALUES), (heading, "B" * 14))
+    assert read("shape", text, f"{SEQUENCE}&{SEQUENCE}").reactivities == (None,) * 14 + VALUES
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("i,j,evidence_score\n2,13,0.01", "rates the rows"),
+        ("i,j,reference_distance\n2,13,20", "unknown column"),
+        ("i,j,weight (probability)\n2,13,0.01", "may not hold strengths"),
+        ("i,j,max\n# all in nm\n2,13,1.2", "speaks of nm"),
+        ("i,j,max\n# zero-based\n2,13,12", "count from 0"),
+    ],
+)
+def test_what_qualifies_a_restraint_is_not_taken_for_a_note(read, text, cause):
+    assert cause in read("restraints", text).problem

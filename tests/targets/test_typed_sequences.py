@@ -89,6 +89,8 @@ def test_a_sequence_with_two_readings_fails(read, text, cause):
 
 def test_a_line_of_x_holds_every_nucleotide_unpaired(read):
     assert read(f">a\n{HAIRPIN}\n{'x' * 18}\n") == [Target("a", (HAIRPIN,), (HELD_UNPAIRED,) * 18)]
+    wrapped = f">a\n{HAIRPIN.lower()}\n{'x' * 10}\n{'x' * 8}\n"
+    assert read(wrapped)[0].known == (HELD_UNPAIRED,) * 18
 
 
 @pytest.mark.parametrize("heading", ["Sequence 5'-3'", "seq (5′→3′)", "5'-Sequence-3'"])
@@ -103,6 +105,12 @@ def test_a_heading_may_say_forwards_but_not_backwards(read, heading):
     ("text", "cause"),
     [
         (">a 3'->5'\nCAGUC", "header says 3' to 5'"),
+        (">a\n; written 3' to 5'\nCAGUC", "comment says 3' to 5'"),
+        ("# 3'-5'\nCAGUC", "comment says 3' to 5'"),
+        ("id,sequence,stoichiometry\na,CCAUGG,A2", "counts copies"),
+        ("id,sequence,topology\na,GGGAAACCC,Circular", "name it circular"),
+        ("id,sequence,restraint file\na,GGGAAACCC,links.csv", "would not be read"),
+        ("id,sequence,native_path\na,GGGAAACCC,a.pdb", "would not be read"),
         ("id,sequence,orientation\na,CAGUC,reverse", "says 3' to 5'"),
         ("id,sequence,antisense\na,CCAGUA,UACUGG", "second sequence"),
         ("id,sequence,copies\na,CCAUGG,2", "counts copies"),
@@ -119,6 +127,7 @@ def test_what_else_is_said_of_a_sequence_is_not_ignored(read, text, cause):
     [
         f"{HAIRPIN}\n",
         f"id,sequence,structure,notes\nmine,{HAIRPIN}\n",
+        f"id,sequence,stoichiometry,topology,gel file\nmine,{HAIRPIN},A1,linear,a.tif\n",
         f"| id | sequence |\n|---|---|\n| mine | {HAIRPIN} |\n",
         f'target_id,sequence,all_sequences\nmine,{HAIRPIN},">1ABC_1|Chain A\n{HAIRPIN}"\n',
         SeqRecord(Seq(HAIRPIN), "mine", "mine", annotations={"molecule_type": "RNA"}).format("gb"),
@@ -135,6 +144,13 @@ def test_genbank_records_read_as_biopython_reads_them(tmp_path):
     ]
     SeqIO.write(records, tmp_path / "two.gb", "gb")
     assert read_targets(tmp_path / "two.gb") == [Target(r.id, (str(r.seq),)) for r in records]
+
+
+@pytest.mark.parametrize("topology", ["linear", "circular"])
+def test_a_genbank_record_says_whether_it_is_a_ring(read, topology):
+    annotations = {"molecule_type": "RNA", "topology": topology}
+    (target,) = read(SeqRecord(Seq(TRNA), "a", "a", annotations=annotations).format("gb"))
+    assert target.circular == ("ring" in target.note) == (topology == "circular")
 
 
 def test_a_list_without_names_is_not_one_sequence(read):
