@@ -244,6 +244,36 @@ def test_a_sentence_and_a_scale_say_how_far_to_trust_a_model(view):
     assert "confidence" not in tab.text_content("#structure").lower()
 
 
+def test_each_models_verdict_is_said_and_the_index_filters_by_it(study, tab):
+    models = b"rank\tconfidence\tverdict\n1\t0.75\thelices\n2\t0.5\thelices\n3\t0.31\tguess"
+    study.add("a", columns={"verdict": "helices"}, models_tsv=models)
+    study.add("b", columns={"verdict": "fold", "interface_confidence": 0.25})
+    opened(tab, study.publish().as_uri(), "a")
+    assert tab.text_content("#trust strong").startswith("Trust the base pairs, but not how")
+    tab.select_option("#model", "model 3")
+    assert tab.text_content("#trust strong").startswith("This model is a guess")
+    tab.click("#all")
+    tab.select_option("#verdict", "fold")
+    tab.reload()
+    (row,) = records(tab, "#targets")
+    assert (row["Target"], row["Verdict"], row["Interface"]) == ("b", "fold", "0.25")
+
+
+def test_a_variant_has_its_reference_over_it_and_its_mutation_marked(study, tab):
+    trna = study.first
+    assert trna.sequence[73] == "C"
+    mutant = Structure.from_chains(
+        (f"{trna.sequence[:73]}U{trna.sequence[74:]}",), trna.coordinates
+    )
+    study.add("wild")
+    study.add("variant", models=[mutant], reference="wild")
+    opened(tab, study.publish().as_uri(), "variant")
+    assert tab.get_by_label("reference wild").is_checked()
+    tab.select_option("#colour", "mutations")
+    changed = tab.locator('#secondary circle[fill="#d7191c"]')
+    assert changed.evaluate_all("dots => dots.map(dot => +dot.dataset.residue)") == [73]
+
+
 def test_the_header_has_the_scores_of_the_model_shown(view, shared_study):
     tab = view("trna")
     assert header_scores(tab)["TM-score"] == 1
