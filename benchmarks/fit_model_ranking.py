@@ -21,8 +21,10 @@ from scipy.special import expit
 from drfold_lib.features.inputs import target_inputs
 from drfold_lib.features.secondary import predict_pairs
 from drfold_lib.features.templates.compatibility import without_broken_stems
+from drfold_lib.features.templates.hits import if_promising
 from drfold_lib.features.templates.library import Library
 from drfold_lib.features.templates.search import search
+from drfold_lib.folding.confidence import expected_pair_f1, verdict
 from drfold_lib.folding.fold import alternatives, follow_templates
 from drfold_lib.folding.guides import gather_guides, tm_scores
 from drfold_lib.folding.knowledge import Knowledge
@@ -32,25 +34,37 @@ from drfold_lib.folding.settings import FoldSettings
 from drfold_lib.folding.similarity import quick_tm
 from drfold_lib.networks.inference import predict
 from drfold_lib.networks.predictions import shipped_weights
+from drfold_lib.structure.frames import C4, Frames
 from drfold_lib.structure.model import Structure
 from drfold_lib.structure.nucleotides import encode
+from drfold_lib.structure.pairs import canonical_partners
 from drfold_lib.structure.reading import read_structure
 
 #: Differences within a target decide the ranking, so they count this many times more.
 WITHIN = 3.0
 RIDGE, PARTS = 0.1, 10
 #: The columns that are not features.
-FACTS = ["target", "length", "chain_count", "library", "competes", "tm"]
+FACTS = ["target", "length", "chain_count", "library", "competes", "tm", "rmsd", "f1", "sure"]
+
+
+def rmsd(model: np.ndarray, truth: np.ndarray) -> float:
+    model, truth = (points[np.isfinite(truth[:, 0])] for points in (model, truth))
+    return float(np.square(Frames.fit(model, truth).apply(model) - truth).sum(1).mean() ** 0.5)
+
+
+def pair_f1(model: np.ndarray, truth: np.ndarray) -> float:
+    return 2 * ((model == truth) & (truth >= 0)).sum() / max((np.r_[model, truth] >= 0).sum(), 1)
 
 
 def judged_folds(native: Structure, library: Library) -> Iterator[dict[str, float]]:
     """Each fold's features and true score."""
     chains, predicted = native.chains, predict_pairs(native.chains)
     found = without_broken_stems(search(library, chains, predicted), encode(native.sequence))
+    partners = canonical_partners(native)
     # Two copies of a chain may stand in either order.
     copies = len(chains) if len(set(chains)) == 1 else 1
     truths = [np.roll(native.beads, k * len(chains[0]), axis=0) for k in range(copies)]
-    for with_library, hits in enumerate(([], found)):
+    for with_library, hits in enumerate(([], if_promising(found))):
         inputs = target_inputs(chains, predicted, None, hits)
         heads = (predict(path, [inputs])[0] for path in shipped_weights("2020"))
         frames, geometries = map(list, zip(*heads, strict=True))
@@ -67,6 +81,9 @@ def judged_folds(native: Structure, library: Library) -> Iterator[dict[str, floa
                 "library": with_library,
                 "competes": fold in rivals,
                 "tm": max(quick_tm(beads, truth) for truth in truths),
+                "rmsd": min(rmsd(beads[:, C4], truth[:, C4]) for truth in truths),
+                "f1": pair_f1(fold.partners, partners),
+                "sure": expected_pair_f1(fold.partners, problem.geometry, problem.known),
             }
 
 
@@ -92,12 +109,18 @@ def first_models(folds: pd.DataFrame) -> pd.DataFrame:
 
 
 def report(first: pd.DataFrame) -> None:
-    first = first.assign(error=first["confidence"] - first["tm"])
+    first["verdict"] = [*map(verdict, first["confidence"], first["sure"], np.exp(first["error"]))]
+    first["fold"] = (first["tm"] >= 0.45) | (first["rmsd"] <= 4)
+    first["pairs"], first["excess"] = first["f1"] >= 0.8, first["confidence"] - first["tm"]
+    by_verdict = first.groupby(["library", "verdict"])
+    print(by_verdict[["fold", "pairs", "tm"]].mean().assign(size=by_verdict.size()))
     lengths = pd.cut(first["length"], [0, 50, 100, 200, np.inf])
-    print(first.groupby(["library", lengths], observed=True)["error"].agg(["size", "mean"]))
+    print(first.groupby(["library", lengths], observed=True)["excess"].agg(["size", "mean"]))
     by_kind = first.groupby(["chain_count", "library"])
     spearman = by_kind.apply(lambda rows: rows["tm"].corr(rows["confidence"], "spearman"))
     print(by_kind["tm"].agg(["size", "mean"]).assign(spearman=spearman))
+    both = first.query("chain_count == 1").pivot(index="target", columns="library", values="tm")
+    print("single chains that the library makes worse by 0.03:", (both[1] < both[0] - 0.03).mean())
 
 
 if __name__ == "__main__":

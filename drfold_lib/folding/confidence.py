@@ -17,16 +17,16 @@ _TOLERANCES, _NEIGHBOURS = (0.5, 1.0, 2.0, 4.0), 20.0
 MAX_JUDGED = 720
 #: A fold is trusted from this confidence on. The TM-score is harsh on a short RNA, so it is also
 #: trusted if its pairs are and the mean expected error is within this many Å.
-_SURE_FOLD, _SMALL_ERROR = 0.5, 4.0
+_SURE_FOLD, _SMALL_ERROR = 0.45, 7.0
 #: Pairs are trusted from this expected F1 on.
-_SURE_PAIRS = 0.75
+_SURE_PAIRS = 0.9
 #: The least d0 of an interface, in Å.
 _INTERFACE_SCALE = 4.0
 
 
-def verdict(confidence: float, pair_f1: float, error: Float[np.ndarray, "res res"]) -> str:
+def verdict(confidence: float, pair_f1: float, mean_error: float) -> str:
     """`fold`; `helices` if the pairs are trusted and their arrangement is not; or `guess`."""
-    if confidence >= _SURE_FOLD or (pair_f1 >= _SURE_PAIRS and error.mean() <= _SMALL_ERROR):
+    if confidence >= _SURE_FOLD or (pair_f1 >= _SURE_PAIRS and mean_error <= _SMALL_ERROR):
         return "fold"
     return "helices" if pair_f1 >= _SURE_PAIRS else "guess"
 

@@ -90,7 +90,7 @@ def fold(
             predicted_lddt(beads, problem.geometry),
             each.origin,
             ",".join(dict.fromkeys(followed)),
-            verdict(confidence, pair_f1, problem.error),
+            verdict(confidence, pair_f1, float(problem.error.mean())),
         )
 
     folds = {judge(each): each for each in (own, *follow_templates(problem, own, templates))}

@@ -24,11 +24,15 @@ def describe(
     scores = np.array([guide.score for guide in guides])
     covered = np.array([guide.placed.mean() for guide in guides])
     beads, size = fold.frames.beads, np.log(min(len(problem.sequence), MAX_JUDGED) / 80)
+    error, several = np.log(problem.error.mean()), float(len(problem.chains) > 1)
     return {
         "constant": 1.0,
         "size": size,
         "size_squared": size**2,
         "expected": expected_score(problem.error),
+        "error": error,
+        "several_chains": several,
+        "several_error": several * error,
         "overlap": expected_overlap(beads, problem.geometry),
         "like_own": quick_tm(beads, own.frames.beads),
         "is_own": float(fold is own),

@@ -1,8 +1,8 @@
 """Canonical base pairs, read from coordinates even when the bases are missing."""
 
 import numpy as np
+import scipy
 from jaxtyping import Float, Int
-from scipy.spatial import KDTree
 
 from drfold_lib.structure.model import Structure
 from drfold_lib.structure.nucleotides import CAN_PAIR, HELD_UNPAIRED, IS_PURINE, encode
@@ -20,7 +20,7 @@ def canonical_partners(structure: Structure) -> Int[np.ndarray, " res"]:
     letters = encode(structure.sequence)
     _, sugar, nitrogen = structure.beads.transpose(1, 0, 2)
     placed = np.flatnonzero(np.isfinite(sugar + nitrogen).all(-1))
-    i, j = placed[KDTree(nitrogen[placed]).query_pairs(10.0, output_type="ndarray").T]
+    i, j = placed[scipy.spatial.KDTree(nitrogen[placed]).query_pairs(10.0, output_type="ndarray").T]
     deviation = pair_deviations(structure.beads, i, j)
     edge = np.where(IS_PURINE[letters, None], structure.atom("N1"), structure.atom("N3"))
     apart = np.linalg.norm(edge[i] - edge[j], axis=-1) > _MAX_EDGE

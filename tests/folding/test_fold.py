@@ -184,11 +184,11 @@ def test_a_copy_of_an_external_model_changes_nothing(blind, native):
 
 def test_weights_are_read_again_when_their_file_changes(tmp_path):
     inputs, path, made = target_inputs((TRNA,), predict_pairs((TRNA,))), tmp_path / "w", []
-    for weights in shipped_weights("latest")[:2]:
+    for weights in (shipped_weights("2020")[0], shipped_weights("latest")[0]):
         shutil.copyfile(weights, path)
         made.append(predict(path, [inputs])[0].frames.beads)
     np.testing.assert_array_equal(
-        made[1], predict(shipped_weights("latest")[1], [inputs])[0].frames.beads
+        made[1], predict(shipped_weights("latest")[0], [inputs])[0].frames.beads
     )
     assert not np.array_equal(*made)
 

@@ -109,15 +109,18 @@ def test_a_pickle_is_not_taken_for_weights(tmp_path):
 SHIPPED = [*shipped_weights("2020"), *shipped_weights("latest")]
 
 
-def test_two_sets_of_two_different_networks_ship_in_50_megabytes():
-    assert len({path.read_bytes() for path in SHIPPED}) == 4
+def test_two_different_sets_ship_in_50_megabytes():
+    assert len({path.read_bytes() for path in SHIPPED}) == len(SHIPPED) >= 2
     assert sum(path.stat().st_size for path in SHIPPED[0].parents[1].rglob("*")) < 50e6
 
 
 def test_the_set_2020_has_learnt_no_later_entry(shared):
     units = pd.read_csv(shared / "structures" / "index.tsv", sep="\t", dtype=str)
     later = set(units.query("release_date >= '2021'")["pdb_id"])
-    old, new = (set(path.with_name("entries.txt").read_text().split()) for path in SHIPPED[::2])
+    old, new = (
+        set(path.with_name("entries.txt").read_text().split())
+        for path in SHIPPED[:: len(SHIPPED) // 2]
+    )
     assert old < new and new - old <= later and not old & later
 
 

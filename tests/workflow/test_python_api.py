@@ -32,6 +32,17 @@ for rank, model in enumerate(prediction.models, start=1):
         assert (tmp_path / name).read_bytes() == (folder / name).read_bytes()
 
 
+@pytest.mark.parametrize("sequence", [None, ["GGGAAACCC"]])
+def test_a_sequence_that_is_no_text_is_refused(sequence):
+    with pytest.raises(drfold_lib.InputError):
+        drfold_lib.predict(sequence)
+
+
+def test_a_path_that_names_no_users_home_is_just_a_missing_file():
+    with pytest.raises(drfold_lib.InputError, match="~nobody_here"):
+        drfold_lib.predict("GGGAAACCC", library="~nobody_here/lib")
+
+
 def test_spare_cores_change_no_file(project):
     code = """
 from drfold_lib.pipeline.launching import predict

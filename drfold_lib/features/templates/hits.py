@@ -10,6 +10,11 @@ from drfold_lib.errors import InputError
 
 FORMAT = 1
 
+#: A hit is promising from this score on, as chosen on the validation set.
+_MIN_SCORE = 0.33
+#: So is a close relative of one domain, or of a short RNA, although neither can score high.
+_CLOSE_IDENTITY, _CLOSE_RESIDUES = 0.8, 40
+
 
 @dataclass(frozen=True, eq=False)
 class Hit:
@@ -29,6 +34,16 @@ class Hit:
     score: float
     #: The share of aligned residues that have the target's letter.
     identity: float
+
+
+def if_promising(hits: list[Hit]) -> list[Hit]:
+    """All of them, or none if all are doubtful: those mislead as often as they help."""
+
+    def is_close(hit: Hit) -> bool:
+        enough = min(_CLOSE_RESIDUES, _CLOSE_IDENTITY * len(hit.mapping))
+        return hit.identity >= _CLOSE_IDENTITY and (hit.mapping >= 0).sum() >= enough
+
+    return hits if any(hit.score >= _MIN_SCORE or is_close(hit) for hit in hits) else []
 
 
 def pack_hits(hits: list[Hit]) -> dict[str, np.ndarray]:

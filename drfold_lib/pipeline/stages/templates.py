@@ -9,7 +9,7 @@ import numpy as np
 
 from drfold_lib.errors import InputError
 from drfold_lib.features.pair_channels import PairChannels
-from drfold_lib.features.templates.hits import Hit, pack_hits, unpack_hits
+from drfold_lib.features.templates.hits import Hit, if_promising, pack_hits, unpack_hits
 from drfold_lib.pipeline.declaration import Cost, Output, Stage
 from drfold_lib.pipeline.results.store import Arrays
 from drfold_lib.pipeline.stages.secondary import constraints
@@ -34,6 +34,11 @@ def search_library(task: Task) -> Arrays:
 
 
 def template_hits(task: Task) -> list[Hit]:
+    """Those that the networks and folding get."""
+    return if_promising(_all_hits(task))
+
+
+def _all_hits(task: Task) -> list[Hit]:
     return [hit for arrays in task.arrays("templates") for hit in unpack_hits(arrays)]
 
 
@@ -41,7 +46,7 @@ def template_table(task: Task) -> dict[str, bytes]:
     given = [body.as_hit() for body in constraints(task).bodies if body.is_template]
     rows = [
         (hit.name, hit.score, hit.identity, float(np.mean(hit.mapping >= 0)))
-        for hit in given + template_hits(task)
+        for hit in given + _all_hits(task)
     ]
     return table_file("templates.tsv", ("name", "score", "identity", "coverage"), rows)
 

@@ -10,7 +10,7 @@ from drfold_lib.features.secondary import predict_pairs
 from drfold_lib.features.templates import alignment, contexts
 from drfold_lib.features.templates.building import build_library
 from drfold_lib.features.templates.domains import find_domains
-from drfold_lib.features.templates.hits import pack_hits, unpack_hits
+from drfold_lib.features.templates.hits import Hit, if_promising, pack_hits, unpack_hits
 from drfold_lib.features.templates.library import Library, Template
 from drfold_lib.features.templates.scoring import SCORING
 from drfold_lib.features.templates.search import search
@@ -192,3 +192,15 @@ def test_hits_survive_an_npz_file(library, tmp_path, count):
     np.testing.assert_equal(list(map(vars, loaded)), list(map(vars, hits)))
     with pytest.raises(InputError, match="format 99"):
         unpack_hits(pack_hits(hits) | {"format": np.array(99)})
+
+
+def test_hits_are_used_only_if_one_is_promising():
+    def hit(score, identity, aligned):
+        return Hit("a", 0, np.where(np.arange(300) < aligned, 1, -1), None, None, score, identity)
+
+    remote, scrap, domain, relative = (
+        hit(*each) for each in [(0.2, 0.4, 250), (0.1, 1, 12), (0.2, 0.95, 70), (0.5, 0.4, 250)]
+    )
+    assert if_promising([remote, scrap]) == []
+    for good in (domain, relative):
+        assert if_promising([remote, good]) == [remote, good]
