@@ -63,7 +63,7 @@ def test_members_get_their_own_jobs_and_folding_waits_for_all(bench, monkeypatch
 @pytest.mark.parametrize("resource", [Session.megabytes, Session.minutes])
 def test_resources_grow_with_length_and_attempt(bench, resource, monkeypatch):
     bench.rows = {"long": "ACGU" * 500, "short": "ACGU" * 5}
-    run, _ = bench.plan(shard_seconds=100)
+    run, _ = bench.plan(shard_seconds=100, models=5)
     session, attempts = session_of(run, monkeypatch), (("0", 1), ("1", 1), ("0", 2))
     long, short, again = (resource(session, run.name, "fold", *each) for each in attempts)
     assert short < long and again == pytest.approx(2 * long, abs=1)
@@ -105,6 +105,6 @@ def test_a_later_goal_waits_for_an_earlier_one_and_repeats_none_of_it(bench):
 
 def test_a_target_that_the_machine_cannot_hold_fails_alone_and_at_once(bench):
     bench.rows |= dict.fromkeys(["long", "twin"], "ACGU" * 400)
-    assert {length for _, length in bench.run(megabytes=4000)} == {9, 12, 15}
+    assert {length for _, length in bench.run(megabytes=3000)} == {9, 12, 15}
     for name in ("long", "twin"):
-        assert "GB of memory, and this machine has 4.0 GB" in bench.summary()[name]["message"]
+        assert "GB of memory, and this machine has 3.0 GB" in bench.summary()[name]["message"]

@@ -57,7 +57,7 @@ STAGE = Stage(
         Output("contacts", r"contacts\.npy|homologues\.a3m", _map_file),
         Output("pictures", r"contacts\.(rr|png)", _list_and_picture, optional=True),
     ),
-    cost=Cost(seconds=(0.08, 0, 0.32, 0.008), megabytes=(1000, 0, 28)),
+    cost=Cost(seconds=(0.02, 0, 0.11, 0.0025), megabytes=(1000, 0, 8)),
     environment="networks",
     device_name=network_device,
     libraries=("torch",),

@@ -68,7 +68,7 @@ STAGE = Stage(
     settings=("fold", "models", "seed"),
     compute=fold_target,
     outputs=(Output.intermediate("fold", r"fold_\d+\.pdb", _model_files),),
-    cost=Cost(seconds=(0.005, 0.13, 0.04), megabytes=(800, 60, 6), per_model=True),
+    cost=Cost(seconds=(0.005, 0.08, 0.013), megabytes=(800, 60, 6), per_model=True),
     libraries=("numba",),
     compiles=True,
     takes_spare_cores=True,

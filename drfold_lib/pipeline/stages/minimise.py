@@ -34,7 +34,7 @@ STAGE = Stage(
     settings=("minimise_steps", "threads", "seed", "device"),
     compute=minimise_models,
     outputs=(model_output("minimise", "minimised"),),
-    cost=Cost(seconds=(0.01, 0.14, 0.025), megabytes=(800, 40), per_model=True),
+    cost=Cost(seconds=(0.005, 0.07, 0.003), megabytes=(800, 40), per_model=True),
     environment="atoms",
     device_name=_platform,
     libraries=("openmm", "pdbfixer"),

@@ -74,6 +74,6 @@ STAGE = Stage(
     given=("known", "reactivities", base_pairs, "templates", template_names, "circular"),
     compute=predict_secondary,
     outputs=(Output.intermediate("secondary", r"secondary\.dbn", _dot_bracket_file),),
-    cost=Cost(seconds=(0.002, 0, 0.03, 0.003), megabytes=(400, 0, 1)),
+    cost=Cost(seconds=(0.002, 0, 0.05, 0.006), megabytes=(400, 0, 1)),
     libraries=("viennarna",),
 )

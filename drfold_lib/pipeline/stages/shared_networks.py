@@ -18,7 +18,9 @@ from drfold_lib.pipeline.task import Task
 from drfold_lib.targets.target import Target
 
 #: Of one 3D network on one target, with both of its heads.
-PASS_COST = Cost(seconds=(0.06, 0, 0.24, 0.006), megabytes=(1000, 0, 28))
+PASS_COST = Cost(
+    seconds=(0.04, 0, 0.2, 0.005), megabytes=(1000, 0, 9), megabytes_with={"library": (0, 0, 6)}
+)
 _LACKS = {
     "e2e": "has no structure module; list it as a geometry network only",
     "geometry": "has no geometry head; list it as an e2e network only",
