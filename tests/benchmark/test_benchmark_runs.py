@@ -41,7 +41,7 @@ def test_ablations_differ_share_their_work_and_resume(lab, stages_run):
     made = scores.loc["1HPN_A"]
     assert set(made.index) == {"ours", *ABLATIONS}
     assert (made["status"] == "ok").all()
-    assert (made["rmsd"].drop("one_network") == made.loc["ours", "rmsd"]).sum() == 1
+    assert (made["rmsd"] == made.loc["ours", "rmsd"]).sum() == 1
     assert scores.loc["knot", "message"].str.contains("longer than the limit").all()
     summary = lab.table("summary", "scope", "method").loc["all"]
     assert summary["tm"].to_numpy() == pytest.approx(made["tm"].to_numpy() / 2, abs=1e-4)

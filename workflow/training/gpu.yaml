@@ -13,6 +13,8 @@ options:
 phases:
   start:
     options: {steps: 5000, learning_rate: 0.0025, decay: 0}
+  second:
+    options: {steps: 20000, learning_rate: 0.0025}
   varied:
     options: {steps: 5000, learning_rate: 0.0025}
   first:

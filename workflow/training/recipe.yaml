@@ -17,9 +17,11 @@ options:
 
 # A phase starts from the one that `after` names. With `recent`, it also learns the later entries.
 phases:
-  # For the shipped files, the weights of drfold 0.1.0 stood in for this phase.
+  # For the shipped files, the two networks of drfold 0.1.0 stood in for these two phases.
   start:
     options: {steps: 41500, learning_rate: 0.0016}
+  second:
+    options: {steps: 41500, seed: 1, learning_rate: 0.0016}
   varied:
     after: start
     options: {steps: 3000, seed: 5, learning_rate: 0.0012, decay: 0, chimera_rate: 0.3, pairing_rate: 0.22}
@@ -29,8 +31,8 @@ phases:
   first_latest:
     after: first
     recent: true
-    options: {steps: 1200, seed: 7, learning_rate: 0.0005, decay: 0.8}
+    options: {steps: 1000, seed: 7, learning_rate: 0.0005, decay: 0.8}
 
 sets:
-  "2020": [first]
-  latest: [first_latest]
+  "2020": [first, second]
+  latest: [first_latest, second]
