@@ -18,6 +18,7 @@ from drfold_lib.atoms.known_shapes import pair_shapes
 from drfold_lib.atoms.relaxation import FORCEFUL_STAGES, GHOST, STAGES, Relaxation
 from drfold_lib.errors import InputError
 from drfold_lib.metrics.soundness import ROUNDING_MARGIN, find_faults, hydroxyl_ends, required_links
+from drfold_lib.metrics.stereochemistry import bond_rmsd
 from drfold_lib.structure.frames import N
 from drfold_lib.structure.model import Structure
 from drfold_lib.structure.nucleotides import (
@@ -38,6 +39,8 @@ _COARSE_NOISE = 0.5
 _COARSE_SHARE = 0.3
 #: Rounds of mending: for any strain, and in all for faults that make a model unsound.
 _STRAIN_ROUNDS, _MAX_ROUNDS = 3, 12
+#: Bonds this many Å RMS from ideal are held by a knot, which minimisation would not undo.
+_KNOTTED = 0.018
 #: Each round multiplies the trust in strained residues, and later ones that in all, by this.
 _LOOSENING, _SLACKENING = 0.25, 0.4
 #: Each round moves strained residues at random by this many Å more than the last did.
@@ -156,7 +159,10 @@ def _mended(
         faults, troubled = find_faults(model, ROUNDING_MARGIN), relaxation.strained(x)
         for fault in faults:
             troubled[fault.residues] = True
-        if not troubled.any() or attempt >= (_MAX_ROUNDS if faults else _STRAIN_ROUNDS):
+        tolerable = attempt >= _STRAIN_ROUNDS and not faults
+        if tolerable and (bond_rmsd(model) or 0.0) < _KNOTTED:
+            break
+        if not troubled.any() or attempt == _MAX_ROUNDS:
             break
         relaxation.trust[troubled] *= _LOOSENING
         forceful = attempt >= _STRAIN_ROUNDS

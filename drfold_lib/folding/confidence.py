@@ -33,7 +33,7 @@ def verdict(confidence: float, pair_f1: float, mean_error: float) -> str:
 
 def aligned_error(members: Sequence[FramePrediction]) -> Float[np.ndarray, "res res"]:
     """The ensemble's expected error in Å of residue j, when the model is laid on residue i."""
-    return np.mean([member.error for member in members], axis=0, dtype=np.float32)
+    return np.stack([member.error for member in members]).mean(0, dtype=np.float32)
 
 
 def expected_pair_f1(
