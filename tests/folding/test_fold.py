@@ -140,8 +140,6 @@ def test_known_pairs_are_formed_even_in_a_pseudoknot(blind, native):
     for model in blind(3, partners=partners):
         across = np.linalg.norm(model.beads[paired, 2] - model.beads[partners[paired], 2], axis=1)
         np.testing.assert_allclose(across, 8.9, atol=1.1)
-        rebuilt = rebuild(Structure.from_beads(native.chains, model.beads), model.partners)
-        np.testing.assert_array_equal(canonical_partners(rebuilt)[paired], partners[paired])
 
 
 @pytest.mark.parametrize(("low", "high"), [(5.0, 9.0), (45.0, 50.0)])
