@@ -2,9 +2,9 @@
 
     python benchmarks/known_structure.py SHEET
 
-The sheet is that of validation_sheet.py. Its first 20 chains of 30 to 100 nt that have non-canonical
-pairs are predicted from the sequence, with the native's first half as `template`, and with the
-native's non-canonical pairs in their classes.
+The sheet is that of validation_sheet.py. Its first 20 chains of 30 to 100 nt that have
+non-canonical pairs are predicted from the sequence, with the native's first half as `template`, and
+with the native's non-canonical pairs in their classes.
 """
 
 import sys

@@ -59,13 +59,15 @@ def rebuild(
     restraints: Sequence[Restraint] = (),
     pairs: Sequence[Restraint] = (),
     circular: bool = False,
+    held: Bool[np.ndarray, " res"] | None = None,
 ) -> Structure:
     """A complete model near `structure`, with ideal geometry, paired bases and no overlaps.
 
     `partners` gives each residue's canonical partner or -1; without it, pairs are read from the
     coordinates. An `N` becomes its partner's complement, or U. A 5' hydroxyl is kept. If no mending
     makes the model sound, the last attempt is returned, and `soundness_faults` says what is wrong.
-    `pairs` are the non-canonical ones. A ring stays closed, and `circular` closes one.
+    `pairs` are the non-canonical ones. A ring stays closed, and `circular` closes one. The
+    atoms of `held` residues are known, and move as little as they can.
     """
     _check(structure, partners)
     links = required_links(structure)
@@ -86,7 +88,7 @@ def rebuild(
     blueprint = Blueprint(letters, links, partners, chosen, shapes, circular)
     absent = np.zeros_like(blueprint.mask)
     absent[hydroxyl_ends(structure), PHOSPHATE_SLOTS] = True
-    relaxation = Relaxation(blueprint, given, noise, restraints, absent)
+    relaxation = Relaxation(blueprint, given, noise, restraints, absent, held)
     x = relaxation.run(blueprint.laid_on(guessed)[blueprint.mask], (GHOST, *STAGES))
     return _mended(structure, relaxation, x, absent, np.random.default_rng(seed))
 

@@ -50,6 +50,8 @@ _GIVE, _NO_GIVE = 0.5, 1e3
 _MIN_NOISE = 0.25
 #: Of each atom's tether. C4' is held firmly, so that a residue turns about it and the fold stays.
 _TETHER_WEIGHTS = np.where(np.array(ATOM_NAMES) == "C4'", 6.0, 0.6)
+#: Of the tether on each atom of a residue whose shape is known, as a template's or a tetrad's.
+_HELD_WEIGHT = 10.0
 #: A suite that is let go altogether can twist until its O2' is caught between phosphate oxygens.
 _MIN_SUITE_TRUST = 0.25
 #: In Å: a rigid fragment with this RMSD, or two atoms that overlap by this much, are strained.
@@ -84,6 +86,7 @@ class Relaxation:
         noise: float,
         restraints: Sequence[Restraint] = (),
         absent: Bool[np.ndarray, "res atom"] | None = None,
+        held: Bool[np.ndarray, " res"] | None = None,
     ) -> None:
         self._absent = np.zeros_like(blueprint.mask) if absent is None else absent
         self._blueprint, self._restraints = blueprint, restraints
@@ -99,6 +102,8 @@ class Relaxation:
         self._tethered, self._anchors = blueprint.index[tethered], given[tethered]
         self._spread = float(np.hypot(noise, _MIN_NOISE))
         self._tethers = _TETHER_WEIGHTS[np.nonzero(tethered)[1]] / (2 * self._spread**2)
+        if held is not None:
+            self._tethers[held[np.nonzero(tethered)[0]]] = _HELD_WEIGHT
         #: From 1 down: how firmly each residue is held to its given place and its flexible shapes.
         self.trust = np.ones(len(blueprint.letters))
 

@@ -18,10 +18,12 @@ from drfold_lib.folding.potential import Potential, to_variables
 from drfold_lib.folding.restraints import EnergyTerms
 from drfold_lib.folding.rigid_bodies import held_residues, in_one_body
 from drfold_lib.folding.settings import FoldSettings
+from drfold_lib.folding.terms import CLASH_POINTS
 from drfold_lib.folding.unpaired import unpairing_restraints
 from drfold_lib.networks.predictions import FramePrediction, GeometryPrediction, likely_pairs
 from drfold_lib.parallel import side_by_side
 from drfold_lib.structure.frames import C4, Frames, N, P
+from drfold_lib.structure.neighbours import close_pairs
 from drfold_lib.structure.nucleotides import chain_index, encode
 from drfold_lib.structure.pairs import pair_deviations
 from drfold_lib.targets.target import Restraint
@@ -35,6 +37,9 @@ _E2E, _LINK, _CLASH, _LIKELY_PAIR, _FORCED_PAIR = 1.0, 100.0, 2.0, 3.0, 10.0
 _LOOSE, _OVERRULING = 0.1, (2.0, 6.0, 20.0, 60.0)
 #: N-N across a pair and C4'-P along the chain, in Å.
 _CRUSHED_PAIR, _OPEN_PAIR, _BROKEN_LINK = 7.5, 10.0, 5.5
+#: In Å: how near a loop comes to a rigid body that it is caught in, and how far it is drawn out.
+_CRUSHED, _DRAWN = 3.3, 10.0
+_SHORT_LOOP = 8
 #: For each residue of a rigid body.
 _BODY = 200.0
 #: A pair that is this many spreads from its shape has not formed.
@@ -131,7 +136,9 @@ class Problem:
         weight = weight if predicted else np.full(len(partners), _LIKELY_PAIR)
         for strength in (_LOOSE, 1.0, *_OVERRULING):
             forbidden = unpairing_restraints(self.known, self.letters, frames, self.pairs)
-            if strength > 1 and not forbidden and self._satisfied(frames):
+            if strength == _OVERRULING[0] and (freed := self._drawn_out(frames)):
+                frames = freed
+            elif strength > 1 and not forbidden and self._satisfied(frames):
                 break
             restraints += [each for each in forbidden if each not in restraints]
             potential = self._potential(frames, restraints, partners, weight, strength, predictions)
@@ -171,6 +178,25 @@ class Problem:
         unpaired = (across < _CRUSHED_PAIR) | (across > _OPEN_PAIR)
         broken = missed or unpaired.any() or (links > _BROKEN_LINK).any()
         return not broken and are_formed(self.pairs, self.letters, frames)
+
+    def _drawn_out(self, frames: Frames) -> Frames | None:
+        """With each short loop that is caught in a rigid body moved well outside it, if any is."""
+        held = held_residues(self.bodies, len(self.chain))
+        if held.all() or not held.any():
+            return None
+        points, own = frames.apply(CLASH_POINTS).reshape(-1, 3), np.arange(len(held)).repeat(4)
+        i, j = own[close_pairs(points, _CRUSHED)].T
+        crushed = (np.abs(i - j) > 1) & (held[i] != held[j])
+        loop = np.where(held, -1, held.cumsum())
+        caught = np.setdiff1d(loop[np.r_[i[crushed], j[crushed]]], -1)
+        moved = frames.translation.copy()
+        for rows in (np.flatnonzero(loop == each) for each in caught):
+            if len(rows) <= _SHORT_LOOP:
+                ends = moved[[max(rows[0] - 1, 0), min(rows[-1] + 1, len(held) - 1)]]
+                outward = ends.mean(0) - moved[held].mean(0)
+                line = np.linspace(*ends, len(rows) + 2)[1:-1]
+                moved[rows] = line + _DRAWN * outward / (np.linalg.norm(outward) + 1e-9)
+        return Frames(frames.rotation, moved) if (moved != frames.translation).any() else None
 
     def _potential(
         self,

@@ -49,9 +49,12 @@ def test_brackets_on_g_and_a_make_a_pair():
     assert min(bonds) < 3.5
 
 
-@pytest.mark.parametrize("structure", ["", "+++...+++...+++...++~"])
-def test_a_telomere_stacks_three_tetrads(structure):
-    prediction = drfold_lib.predict("GGGUUAGGGUUAGGGUUAGGG", structure=structure, **QUICK)
+@pytest.mark.parametrize(
+    ("structure", "weights"), [("", "latest"), ("+++...+++...+++...++~", 2020)]
+)
+def test_a_telomere_stacks_three_tetrads(structure, weights):
+    sequence = "GGGUUAGGGUUAGGGUUAGGG"
+    prediction = drfold_lib.predict(sequence, structure=structure, weights=weights, **QUICK)
     assert ("G-quadruplex is predicted from 1 to 21" in prediction.message) == (not structure)
     for tetrad in (1, 2, 3):
         for i, j in ((0, 6), (6, 12), (12, 18), (18, 0)):

@@ -19,7 +19,8 @@ def rebuild_models(task: Task) -> Arrays:
     def build(place: int) -> Structure:
         coarse = Structure.from_beads(task.chains, folded[place].beads)
         start, partners = with_body_atoms(coarse, settled.bodies), folded[place].partners
-        return rebuild(start, partners, task.seed, restraints, settled.pairs, settled.circular)
+        known = restraints, settled.pairs, settled.circular, settled.in_bodies
+        return rebuild(start, partners, task.seed, *known)
 
     return survivors(build, range(len(folded)), task.processes)
 
