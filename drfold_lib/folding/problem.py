@@ -194,7 +194,7 @@ class Problem:
             if len(rows) <= _SHORT_LOOP:
                 ends = moved[[max(rows[0] - 1, 0), min(rows[-1] + 1, len(held) - 1)]]
                 outward = ends.mean(0) - moved[held].mean(0)
-                line = np.linspace(*ends, len(rows) + 2)[1:-1]
+                line = np.linspace(ends[0], ends[1], len(rows) + 2)[1:-1]
                 moved[rows] = line + _DRAWN * outward / (np.linalg.norm(outward) + 1e-9)
         return Frames(frames.rotation, moved) if (moved != frames.translation).any() else None
 
