@@ -16,7 +16,7 @@ import pandas as pd
 import drfold_lib
 from drfold_lib.folding.similarity import quick_tm
 from drfold_lib.structure.model import Structure
-from drfold_lib.structure.pairs import canonical_partners
+from drfold_lib.structure.pairs import canonical_partners, stems
 from drfold_lib.structure.reading import read_structure
 
 CHAINS, MIN_STEM, FALL = 30, 4, 0.15
@@ -24,11 +24,7 @@ CHAINS, MIN_STEM, FALL = 30, 4, 0.15
 
 def mutants(native: Structure) -> dict[str, str]:
     letters, partners = np.array(list(native.sequence)), canonical_partners(native)
-    opening = np.flatnonzero(partners > np.arange(len(partners)))
-    turns = np.flatnonzero((np.diff(opening) != 1) | (np.diff(partners[opening]) != -1)) + 1
-    i = np.array(
-        [k for stem in np.split(opening, turns) if len(stem) >= MIN_STEM for k in stem], int
-    )
+    i = np.array([k for stem in stems(partners) if len(stem) >= MIN_STEM for k in stem], int)
     broken, mended = letters.copy(), letters.copy()
     broken[i] = mended[i] = letters[partners[i]]
     mended[partners[i]] = letters[i]

@@ -13,6 +13,7 @@ from jaxtyping import Int
 from drfold_lib.errors import InputError
 from drfold_lib.features.secondary import predict_pairs
 from drfold_lib.structure.nucleotides import CAN_PAIR, UNKNOWN, decode, encode
+from drfold_lib.structure.pairs import stems
 from drfold_lib.targets.brackets import parse_brackets
 from drfold_lib.training.dataset import Example, Unit
 
@@ -106,9 +107,7 @@ def _pairings(rows: list[tuple[str, str]]) -> list[Pairing]:
 
 def _stem_order(partners: Int[np.ndarray, " res"]) -> tuple[int, ...]:
     """The strands of the longer stems from 5' to 3', each as the number of its stem."""
-    opening = np.flatnonzero(partners > np.arange(len(partners)))
-    turns = np.flatnonzero((np.diff(opening) != 1) | (np.diff(partners[opening]) != -1)) + 1
-    firsts = np.array([stem[0] for stem in np.split(opening, turns) if len(stem) >= _MIN_STEM], int)
+    firsts = np.array([stem[0] for stem in stems(partners) if len(stem) >= _MIN_STEM], int)
     return tuple(np.argsort(np.r_[firsts, partners[firsts]]) % max(len(firsts), 1))
 
 

@@ -260,6 +260,11 @@ def test_a_range_and_its_residues_are_read_as_biologists_write_them(read, table)
         ("i,j,max,unit\n2,11,900,pm", "unit 'pm' is unknown"),
         ("Distances in nm\ni,j,max\n2,11,2.5", "speaks of nm"),
         ("# 0-based\ni,j\n2,11", "count from 0"),
+        ("i,j,evidence_score\n2,13,0.01", "rates the rows"),
+        ("i,j,reference_distance\n2,13,20", "unknown column"),
+        ("i,j,weight (probability)\n2,13,0.01", "may not hold strengths"),
+        ("i,j,max\n# all in nm\n2,13,1.2", "speaks of nm"),
+        ("i,j,max\n# zero-based\n2,13,12", "count from 0"),
     ],
 )
 def test_a_restraint_that_would_be_misread_is_refused(read, table, cause):

@@ -105,17 +105,3 @@ def test_a_choice_of_profiles_is_left_to_the_user(read, text, cause):
 def test_reactivities_of_the_second_strand_go_to_it(read, heading):
     text = table(("reactivity", VALUES), (heading, "B" * 14))
     assert read("shape", text, f"{SEQUENCE}&{SEQUENCE}").reactivities == (None,) * 14 + VALUES
-
-
-@pytest.mark.parametrize(
-    ("text", "cause"),
-    [
-        ("i,j,evidence_score\n2,13,0.01", "rates the rows"),
-        ("i,j,reference_distance\n2,13,20", "unknown column"),
-        ("i,j,weight (probability)\n2,13,0.01", "may not hold strengths"),
-        ("i,j,max\n# all in nm\n2,13,1.2", "speaks of nm"),
-        ("i,j,max\n# zero-based\n2,13,12", "count from 0"),
-    ],
-)
-def test_what_qualifies_a_restraint_is_not_taken_for_a_note(read, text, cause):
-    assert cause in read("restraints", text).problem
